@@ -21,7 +21,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from benchmarks.timing import print_table, reference_folder
 from knn_core.dataset import Dataset
 from knn_core.evaluation.tuning import tune
-from knn_core.model import Model
+from knn_core.model.pipeline import Model
 from knn_core.row_order import sample
 from knn_core.settings import Settings
 from knn_core.tables import ReadOptions, read_table

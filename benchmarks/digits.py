@@ -13,10 +13,10 @@ from knn_core.dataset import Dataset
 from knn_core.digits import DigitSet, built_in_digits, digit_dataset
 from knn_core.digits.classifier import SETTINGS, Classifier, built_in_classifier
 from knn_core.digits.drawing import drawn_bitmap
-from knn_core.digits.files import chosen_files
-from knn_core.digits.loading import load_training, split_roles
+from knn_core.digits.files.loading import load_training, split_roles
+from knn_core.digits.files.sources import chosen_files
 from knn_core.digits.shapes import edge_features
-from knn_core.model import Model
+from knn_core.model.pipeline import Model
 from scripts.build_digits import learn_axes
 from tests.digits.reading import read_text
 from tests.digits.writing import on_pad, page, photographed, saved

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 
 
 def dating_like(rows: int) -> bytes:

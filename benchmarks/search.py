@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.search_cases import GROUPS, Case
 from benchmarks.search_peers import PEERS
 from benchmarks.timing import print_table, race
-from knn_core.parallel import THREADS
+from knn_core.runtime.parallel import THREADS
 from knn_core.search import Index, warm_up
 
 OURS = "ours"

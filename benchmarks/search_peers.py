@@ -10,7 +10,7 @@ from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from sklearn.neighbors import NearestNeighbors
 
-from knn_core.parallel import THREADS
+from knn_core.runtime.parallel import THREADS
 
 Runner = Callable[[], np.ndarray]
 # (rows, queries, k, metric) -> a function that fits, searches and returns (queries, k) distances

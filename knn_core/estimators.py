@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.model import Model, lowered_k
+from knn_core.features import Space
+from knn_core.model.pipeline import Model, lowered_k
 from knn_core.settings import Settings
-from knn_core.space import Space
 
 # The search takes these as they are; any other type becomes the first.
 SEARCHED_TYPES = [np.float64, np.float32, np.uint8, np.bool_]

@@ -6,7 +6,7 @@ from knn_core import search
 from knn_core.dataset import Dataset
 from knn_core.digits import built_in_digits
 from knn_core.digits.classifier import built_in_classifier
-from knn_core.model import Model
+from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
 
 

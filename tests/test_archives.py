@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from knn_core.archives import open_zip, read_entry
 from knn_core.errors import InputError
+from knn_core.runtime.archives import open_zip, read_entry
 
 FLAGS_OFFSET, SIZE_OFFSET = 8, 24  # within an entry's record in the central directory
 

@@ -1,4 +1,4 @@
-from knn_core.compiling import compiled
+from knn_core.runtime.compiling import compiled
 
 
 def test_a_kernel_with_nowhere_to_be_cached_still_compiles():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from knn_core.dataset import Dataset
-from knn_core.explain import MOST_LISTED, Inquiry
-from knn_core.frames import side_by_side
-from knn_core.model import Model
-from knn_core.predictions import Predictions, usual_reach
+from knn_core.model.explanations import MOST_LISTED, Inquiry
+from knn_core.model.frames import side_by_side
+from knn_core.model.pipeline import Model
+from knn_core.model.predictions import Predictions, usual_reach
 from knn_core.settings import Settings
 
 RAW = Settings(scaling="none")

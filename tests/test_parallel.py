@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from knn_core.parallel import THREADS, part_of, run_in_slices, run_tasks
+from knn_core.runtime.parallel import THREADS, part_of, run_in_slices, run_tasks
 
 
 def test_results_come_in_task_order():

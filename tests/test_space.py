@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from knn_core.dataset import Dataset
-from knn_core.model import Model
+from knn_core.features import fit_space
+from knn_core.features.nca import FORGIVENESS, vote_slope
+from knn_core.model.pipeline import Model
 from knn_core.settings import LEARNED, SCALINGS, Recipe, Settings
-from knn_core.space import fit_space
-from knn_core.space.descent import FORGIVENESS, vote_slope
 from tests.evaluation.samples import mixed
 
 

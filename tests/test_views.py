@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from knn_core.columns import telling_scores
 from knn_core.dataset import Dataset
+from knn_core.features import ScaledSpace
+from knn_core.features.relevance import telling_scores
+from knn_core.model.views import JITTER, ColumnView, PrincipalView, decision_regions, telling_columns
 from knn_core.settings import Settings
-from knn_core.space import ScaledSpace
-from knn_core.views import JITTER, ColumnView, PrincipalView, decision_regions, telling_columns
 
 VALUES = np.random.default_rng(0).random((400, 5))
 BY_COLUMN_3 = Dataset.from_numbers(VALUES, (VALUES[:, 3] > 0.5).astype(np.int32), ("low", "high"))

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from knn_core.dataset import Dataset
-from knn_core.model import Model
+from knn_core.features import Space
+from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
-from knn_core.space import Space
 from tests import oracle
 
 KS = [1, 2, 3, 5, 8, 60]

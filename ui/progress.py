@@ -6,7 +6,7 @@ from time import monotonic
 
 import streamlit as st
 
-from knn_core.parallel import Progress
+from knn_core.runtime.parallel import Progress
 
 QUIET_SECONDS = 0.4
 SECONDS_BETWEEN_UPDATES = 0.15

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from knn_core.errors import InputError
-from knn_core.paths import DASHBOARD
+from knn_core.runtime.paths import DASHBOARD
 from ui import server
 from ui.home import show_home
 from ui.text import plain

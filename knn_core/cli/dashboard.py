@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from streamlit.web import cli
 
-from knn_core.paths import DASHBOARD
+from knn_core.runtime.paths import DASHBOARD
 
 
 def run(args: Namespace) -> None:

@@ -11,14 +11,14 @@ from pathlib import Path
 from knn_core.cli.files import read_file
 from knn_core.cli.report import Report, aligned, terminal_progress
 from knn_core.digits.classifier import Classifier, built_in_classifier
-from knn_core.digits.files import File, chosen_files, found_file, gather, in_natural_order
-from knn_core.digits.loading import Loaded, load_inputs, load_training, split_roles
+from knn_core.digits.files.loading import Loaded, load_inputs, load_training, split_roles
+from knn_core.digits.files.sources import File, chosen_files, found_file, gather, in_natural_order
+from knn_core.digits.files.workload import slow_job_warning
 from knn_core.digits.readings import Reading, readings
 from knn_core.digits.sets import built_in_digits
-from knn_core.digits.workload import slow_job_warning
 from knn_core.evaluation.scores import ClassScores
 from knn_core.limits import ARCHIVE_ENTRIES
-from knn_core.model import lowered_k
+from knn_core.model.pipeline import lowered_k
 
 # From this many labelled digits on, the report lists only the mistakes.
 MOST_LISTED = 50

@@ -15,10 +15,10 @@ from knn_core.errors import InputError
 from knn_core.evaluation.scores import ClassScores, NumberScores, score
 from knn_core.evaluation.tuning import tune
 from knn_core.evaluation.wording import describe
-from knn_core.explain import Explanation, Inquiry
-from knn_core.frames import answer_text, decoded, number_text, side_by_side
-from knn_core.model import Model, lowered_k
-from knn_core.predictions import Predictions
+from knn_core.model.explanations import Explanation, Inquiry
+from knn_core.model.frames import answer_text, decoded, number_text, side_by_side
+from knn_core.model.pipeline import Model, lowered_k
+from knn_core.model.predictions import Predictions
 from knn_core.settings import DEFAULT_K
 from knn_core.tables import Queries, Table, to_csv
 from knn_core.waiting import answering_warning

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from knn_core.parallel import Progress
+    from knn_core.runtime.parallel import Progress
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 QUIET_SECONDS = 1.0

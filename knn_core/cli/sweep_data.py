@@ -44,7 +44,7 @@ def load_digits(paths: Sequence[Path | str], pixels: bool = False, test_folder: 
     # A table's sweep should not wait for the picture libraries.
     from knn_core.cli.digits import digit_files
     from knn_core.digits import built_in_digits, digit_dataset
-    from knn_core.digits.loading import Loaded, load_training, split_roles
+    from knn_core.digits.files.loading import Loaded, load_training, split_roles
 
     names = tuple(map(str, paths))
     origin = DigitsOrigin(", ".join(names[:3]) or "the built-in digits", pixels, names)

@@ -12,8 +12,8 @@ from knn_core.dataset import Dataset
 from knn_core.digits.features import digit_dataset, features, label_codes
 from knn_core.digits.sets import DigitSet, built_in_digits
 from knn_core.evaluation.scores import ClassScores, score
-from knn_core.model import Model
-from knn_core.parallel import Progress, no_progress, part_of
+from knn_core.model.pipeline import Model
+from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.settings import Settings
 
 SETTINGS = Settings(scaling="none")

@@ -6,7 +6,7 @@ from knn_core.dataset import UNKNOWN_CLASS, Dataset
 from knn_core.digits.bitmaps import PIXELS
 from knn_core.digits.sets import DigitSet
 from knn_core.digits.shapes import shape_features
-from knn_core.parallel import Progress, no_progress
+from knn_core.runtime.parallel import Progress, no_progress
 
 
 def features(bitmaps: np.ndarray, pixels: bool, progress: Progress = no_progress) -> np.ndarray:

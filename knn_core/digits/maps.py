@@ -6,7 +6,7 @@ import numpy as np
 
 from knn_core.digits.classifier import Classifier
 from knn_core.digits.features import features
-from knn_core.views import principal_directions
+from knn_core.model.views import principal_directions
 
 MOST_POINTS = 1_500
 

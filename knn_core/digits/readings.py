@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.digits.classifier import Answers
-from knn_core.digits.loading import Loaded, Picture
+from knn_core.digits.files.loading import Loaded, Picture
 
 
 class Reading(NamedTuple):

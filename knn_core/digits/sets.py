@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from knn_core.digits.bitmaps import SIDE
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 
 BUILT_IN_FILE = DATA / "digits.npz"
 

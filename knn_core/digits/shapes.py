@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from knn_core.compiling import compiled
 from knn_core.digits.bitmaps import SIDE
-from knn_core.parallel import Progress, no_progress, run_tasks
-from knn_core.paths import DATA
+from knn_core.runtime.compiling import compiled
+from knn_core.runtime.parallel import Progress, no_progress, run_tasks
+from knn_core.runtime.paths import DATA
 
 PROJECTION_FILE = DATA / "digit_shapes.npz"
 GRID = 8

@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from knn_core.columns import telling_scores
 from knn_core.dataset import Dataset
 from knn_core.evaluation.splits import Plan, splits
-from knn_core.model import Model
+from knn_core.features.relevance import telling_scores
+from knn_core.model.pipeline import Model
 from knn_core.row_order import content_order, sample
 from knn_core.settings import Settings
 

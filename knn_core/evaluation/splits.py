@@ -8,10 +8,10 @@ import numpy as np
 
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.model import Model
+from knn_core.features import fit_space
+from knn_core.model.pipeline import Model
 from knn_core.row_order import content_order
 from knn_core.settings import Settings
-from knn_core.space import fit_space
 
 KINDS = ("folds", "holdout", "first", "loo", "textbook", "file")
 MOST_FOLDS = 100

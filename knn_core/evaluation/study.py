@@ -17,7 +17,7 @@ from knn_core.evaluation.sweep import Sweep, check_size, checked_ks, sweep, trai
 from knn_core.evaluation.tuning import tuning_seconds
 from knn_core.evaluation.verdict import Verdict, fair_plan, try_tuning, verdict_on
 from knn_core.evaluation.wording import CHOICE_NAMES
-from knn_core.parallel import Progress, no_progress
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import estimated_seconds
 from knn_core.settings import CHOICES, Settings
 from knn_core.waiting import wait_warning

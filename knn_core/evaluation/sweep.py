@@ -15,11 +15,11 @@ from knn_core.evaluation.curve import Curve, judge
 from knn_core.evaluation.measures import MEASURES, Measure, measure_for
 from knn_core.evaluation.scores import ClassScores
 from knn_core.evaluation.splits import Plan, Split, fit_split, splits
-from knn_core.model import Model, lowered_k
-from knn_core.parallel import Progress, no_progress, part_of
+from knn_core.model.pipeline import Model, lowered_k
+from knn_core.model.voting import Answers
 from knn_core.row_order import sample
+from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.settings import Settings
-from knn_core.voting import Answers
 
 TRAINING_SAMPLE = 2_000
 # Where tested rows vote for one another, two neighbours of different classes make both wrong at once, so

@@ -11,12 +11,12 @@ from knn_core import limits
 from knn_core.dataset import Dataset
 from knn_core.evaluation.splits import Plan, Split, splits
 from knn_core.evaluation.wording import describe
-from knn_core.model import Model
-from knn_core.parallel import Progress, no_progress, run_tasks
+from knn_core.features import LearnedSpace, Lessons
+from knn_core.features.learned import bounded_sample
+from knn_core.model.pipeline import Model
+from knn_core.runtime.parallel import Progress, no_progress, run_tasks
 from knn_core.search import Neighbours
 from knn_core.settings import METRICS, WEIGHTS, Recipe, Settings
-from knn_core.space import LearnedSpace, Lessons
-from knn_core.space.learned import bounded_sample
 
 # What is learned, the distance and the scaling. Each is tried with every weighting of votes and every k.
 SPACES: tuple[tuple[str, str, str], ...] = (

@@ -10,9 +10,9 @@ from knn_core.evaluation.measures import Measure
 from knn_core.evaluation.splits import Plan, splits
 from knn_core.evaluation.sweep import Sweep, sweep
 from knn_core.evaluation.tuning import Tuning, tune
-from knn_core.parallel import Progress, part_of
+from knn_core.features import LearnedSpace, fit_space
+from knn_core.runtime.parallel import Progress, part_of
 from knn_core.settings import Settings
-from knn_core.space import LearnedSpace, fit_space
 
 
 @dataclass(frozen=True, eq=False)

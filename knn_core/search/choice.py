@@ -1,6 +1,6 @@
 """Which method suits which data, from rough timings on one core of a recent CPU with shapeless data."""
 
-from knn_core.parallel import THREADS
+from knn_core.runtime.parallel import THREADS
 from knn_core.search.tiles import WIDTH
 
 METHODS = ("tree", "blocks", "rotated blocks", "bits", "plain")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import ndarray as A
 
-from knn_core.parallel import run_in_slices
+from knn_core.runtime.parallel import run_in_slices
 from knn_core.search.grouping import read_only
 from knn_core.search.lanes import kernel
 

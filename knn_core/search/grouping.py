@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray as A
 
-from knn_core.parallel import run_in_slices
+from knn_core.runtime.parallel import run_in_slices
 from knn_core.search import zorder
 from knn_core.search.lanes import bits_of, inlined, kernel, leading_zeros
 

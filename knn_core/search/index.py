@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.parallel import Progress, no_progress, run_in_slices
+from knn_core.runtime.parallel import Progress, no_progress, run_in_slices
 from knn_core.search import bits
 from knn_core.search.blocks import BlockScan
 from knn_core.search.choice import NARROW, pick_method, query_seconds

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from knn_core.parallel import THREADS, Progress, run_tasks
+from knn_core.runtime.parallel import THREADS, Progress, run_tasks
 from knn_core.search.exact import keep_nearest
 from knn_core.search.grouping import Groups, stretches
 from knn_core.search.shortlist import HEADROOM, OVERFLOW, Candidates

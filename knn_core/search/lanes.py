@@ -16,7 +16,7 @@ from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from knn_core.compiling import compiled
+from knn_core.runtime.compiling import compiled
 
 # Kernels allocate nothing, so they can do without reference counts, which threads would contend for.
 kernel: Any = partial(compiled, _nrt=False)

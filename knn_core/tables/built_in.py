@@ -8,7 +8,7 @@ import numpy as np
 
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 from knn_core.tables.parsing import Parsed
 from knn_core.wording import quote
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from knn_core.compiling import compiled
+from knn_core.runtime.compiling import compiled
 
 
 @compiled

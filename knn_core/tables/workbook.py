@@ -11,9 +11,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from knn_core.archives import open_zip
 from knn_core.errors import InputError
 from knn_core.limits import COLUMNS, FULL_SIZE_HOST, HOST_SHARE, MEGABYTE, ROWS, UNPACKED_MB
+from knn_core.runtime.archives import open_zip
 from knn_core.tables.delimited import check_size
 from knn_core.wording import quote, quote_all
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from knn_core.digits import built_in_digits
 from knn_core.digits.bitmaps import format_bitmap
-from knn_core.digits.labels import file_name
+from knn_core.digits.files.labels import file_name
 from tests.digits.writing import on_pad, page, saved, zipped
 
 MARKUP = ("![a](http://127.0.0.1:9/a.png)", "<img src=http://127.0.0.1:9/b>")

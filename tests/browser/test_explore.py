@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 
 DATING = (DATA / "datingTestSet2.txt").read_bytes()
 

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 from tests.browser.driver import ROOT, serving
 
 SOURCES = (

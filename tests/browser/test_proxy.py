@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 from tests.browser.driver import ROOT, free_port, running, serving
 
 

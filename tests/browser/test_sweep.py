@@ -3,7 +3,7 @@ import runpy
 import pytest
 from playwright.sync_api import expect
 
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 
 DATING = DATA / "datingTestSet2.txt"
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from knn_core.cli import main
-from knn_core.paths import DATA
+from knn_core.runtime.paths import DATA
 
 DATING = DATA / "datingTestSet2.txt"
 

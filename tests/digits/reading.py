@@ -3,8 +3,8 @@
 from PIL import Image, ImageOps
 
 from knn_core.digits.classifier import built_in_classifier
-from knn_core.digits.files import chosen_files
-from knn_core.digits.loading import load_inputs
+from knn_core.digits.files.loading import load_inputs
+from knn_core.digits.files.sources import chosen_files
 from knn_core.digits.readings import readings
 from tests.digits.writing import saved
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from knn_core.digits import built_in_digits
 from knn_core.digits.bitmaps import format_bitmap
-from knn_core.digits.files import chosen_files, gather
-from knn_core.digits.workload import slow_job_warning
+from knn_core.digits.files.sources import chosen_files, gather
+from knn_core.digits.files.workload import slow_job_warning
 from knn_core.errors import InputError
 from tests.digits.reading import load
 from tests.digits.writing import page, saved, zipped

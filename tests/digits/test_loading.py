@@ -7,9 +7,9 @@ import pytest
 from knn_core.digits import DigitSet, built_in_digits
 from knn_core.digits.bitmaps import format_bitmap, parse_bitmap
 from knn_core.digits.classifier import built_in_classifier
-from knn_core.digits.files import chosen_files
-from knn_core.digits.labels import believable, file_labels
-from knn_core.digits.loading import book_zip, load_training, split_roles
+from knn_core.digits.files.labels import believable, file_labels
+from knn_core.digits.files.loading import book_zip, load_training, split_roles
+from knn_core.digits.files.sources import chosen_files
 from knn_core.digits.readings import results_csv
 from knn_core.errors import InputError
 from tests.digits.reading import load

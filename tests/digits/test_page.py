@@ -1,10 +1,10 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from knn_core.digits import loading
 from knn_core.digits.classifier import Classifier
 from knn_core.digits.examples import example_zip
-from knn_core.paths import DASHBOARD
+from knn_core.digits.files import loading
+from knn_core.runtime.paths import DASHBOARD
 from tests.digits.writing import page, saved, zipped
 from ui.digits.state import Upload
 

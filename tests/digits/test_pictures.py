@@ -7,7 +7,7 @@ from sklearn.datasets import load_sample_image
 
 from knn_core.digits import built_in_digits
 from knn_core.digits.classifier import built_in_classifier
-from knn_core.digits.handwriting import preview, read_character
+from knn_core.digits.photo.handwriting import preview, read_character
 from knn_core.errors import InputError
 from tests.digits.reading import REFERENCE_TEXTS, changed_pictures, read_text
 from tests.digits.writing import STROKES, ink_mask, page, photographed, saved, shaded

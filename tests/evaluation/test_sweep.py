@@ -126,7 +126,7 @@ def test_a_remembered_study_searches_only_for_what_is_new(monkeypatch):
         return slots[slot][1]
 
     run_study(dataset, Job(), remember=remember)
-    monkeypatch.setattr("knn_core.model.Index", lambda *given: built.append(given) or Index(*given))
+    monkeypatch.setattr("knn_core.model.pipeline.Index", lambda *given: built.append(given) or Index(*given))
     run_study(dataset, Job(score="macro-f1"), remember=remember)
     assert built == []
     run_study(dataset, Job(compare=("metric",)), remember=remember)
@@ -141,7 +141,7 @@ def test_only_a_long_job_is_announced():
 
 def test_a_sweep_too_large_to_hold_is_refused_before_any_search(monkeypatch):
     monkeypatch.setenv("KNN_MAX_CELLS", "1000")
-    monkeypatch.delattr("knn_core.model.Index")
+    monkeypatch.delattr("knn_core.model.pipeline.Index")
     with pytest.raises(InputError, match="60 answers at 20 values of k is over the limit"):
         run_study(tied(regression=True), Job())
 

@@ -8,7 +8,7 @@ from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan, run_study
 from knn_core.evaluation.splits import splits
 from knn_core.evaluation.tuning import tune
-from knn_core.model import Model
+from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
 from tests.evaluation.samples import labelled, mixed, shuffled
 

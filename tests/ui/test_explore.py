@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from knn_core.evaluation.tuning import tune
-from knn_core.paths import DASHBOARD
+from knn_core.runtime.paths import DASHBOARD
 from knn_core.search import Index
 from knn_core.settings import Recipe, Settings
 from ui.controls import Tuned

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from knn_core.digits.classifier import Answers
-from knn_core.digits.loading import Loaded
+from knn_core.digits.files.loading import Loaded
 from knn_core.digits.readings import picture_text, results_csv
 from knn_core.evaluation.scores import ClassScores
 from ui.confusion import confusion_matrix
@@ -168,7 +168,7 @@ def _show_all(results: Results) -> int:
 
 
 def _show_picture(results: Results) -> int:
-    from knn_core.digits.handwriting import preview  # scipy comes with it, and is slow to import
+    from knn_core.digits.photo.handwriting import preview  # scipy comes with it, and is slow to import
 
     pictures, k = results.loaded.pictures, results.context.k
     left, right = st.columns(2, gap="medium")

@@ -7,8 +7,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from knn_core import limits
 from knn_core.digits.examples import example_zip
-from knn_core.digits.files import CORRECTIONS
-from knn_core.digits.loading import book_zip
+from knn_core.digits.files.loading import book_zip
+from knn_core.digits.files.sources import CORRECTIONS
 from knn_core.wording import count_of
 from ui.digits.context import Context
 from ui.digits.state import Digits, Upload

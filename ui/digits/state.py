@@ -10,12 +10,12 @@ from uuid import uuid4
 import streamlit as st
 
 from knn_core.digits.classifier import Classifier, built_in_classifier
-from knn_core.digits.files import CORRECTIONS, TRAINING, File, chosen_files, gather
-from knn_core.digits.loading import Loaded, load_inputs, load_training, split_roles
+from knn_core.digits.files.loading import Loaded, load_inputs, load_training, split_roles
+from knn_core.digits.files.sources import CORRECTIONS, TRAINING, File, chosen_files, gather
+from knn_core.digits.files.workload import slow_job_warning
 from knn_core.digits.sets import DigitSet, built_in_digits
-from knn_core.digits.workload import slow_job_warning
 from knn_core.errors import InputError
-from knn_core.parallel import Progress, part_of
+from knn_core.runtime.parallel import Progress, part_of
 from ui.digits.turns import Turns
 from ui.memo import forget
 from ui.progress import progress_bar

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from knn_core.explain import Explanation, Inquiry
-from knn_core.frames import answer_text
-from knn_core.predictions import usual_reach
+from knn_core.model.explanations import Explanation, Inquiry
+from knn_core.model.frames import answer_text
+from knn_core.model.predictions import usual_reach
 from ui.explore import scatter
 from ui.explore.axes import view_controls
 from ui.explore.context import Context, note_sample

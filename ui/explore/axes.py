@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from knn_core.views import ColumnView, PrincipalView, View
+from knn_core.model.views import ColumnView, PrincipalView, View
 from ui.controls import linked_choice
 from ui.explore.context import Context
 from ui.memo import remember

@@ -7,11 +7,11 @@ import numpy as np
 import streamlit as st
 
 from knn_core.dataset import Dataset
-from knn_core.model import Model
+from knn_core.features import ScaledSpace
+from knn_core.model.pipeline import Model
+from knn_core.model.views import MOST_DRAWN, telling_columns
 from knn_core.settings import Settings
-from knn_core.space import ScaledSpace
 from knn_core.tables import Table
-from knn_core.views import MOST_DRAWN, telling_columns
 from ui.controls import LINKED, searched_ks
 from ui.memo import remember
 from ui.tables.current import current_source

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from knn_core.views import ColumnView, Regions, decision_regions
+from knn_core.model.views import ColumnView, Regions, decision_regions
 from ui.colours import COLOURS
 from ui.explore import scatter
 from ui.explore.context import Context, note_sample

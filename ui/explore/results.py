@@ -8,12 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.evaluation.scores import ClassScores, score
-from knn_core.explain import Explanation, Inquiry
-from knn_core.frames import answer_text, decoded, feature_columns, side_by_side
-from knn_core.model import lowered_k
-from knn_core.predictions import Predictions
+from knn_core.model.explanations import Explanation, Inquiry
+from knn_core.model.frames import answer_text, decoded, feature_columns, side_by_side
+from knn_core.model.pipeline import lowered_k
+from knn_core.model.predictions import Predictions
+from knn_core.model.views import MOST_DRAWN
 from knn_core.tables import to_csv
-from knn_core.views import MOST_DRAWN
 from ui.confusion import confusion_matrix
 from ui.explore import scatter
 from ui.explore.axes import view_controls

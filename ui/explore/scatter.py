@@ -3,9 +3,9 @@
 import numpy as np
 
 from knn_core.dataset import Dataset
-from knn_core.explain import Explanation
-from knn_core.frames import MISSING_CATEGORY
-from knn_core.views import Axis, View
+from knn_core.model.explanations import Explanation
+from knn_core.model.frames import MISSING_CATEGORY
+from knn_core.model.views import Axis, View
 from ui.colours import COLOURS, GREY, INK, NUMBER_SCALE, PAPER, class_colour, class_marker
 from ui.plot import Figure, Trace
 from ui.text import chart_text

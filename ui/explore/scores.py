@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.evaluation.scores import ClassScores, NumberScores
-from knn_core.frames import number_text
+from knn_core.model.frames import number_text
 from ui.colours import COLOURS, GREY
 from ui.plot import Figure
 

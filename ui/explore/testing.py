@@ -9,8 +9,8 @@ from knn_core.evaluation.checks import sorted_file_warning
 from knn_core.evaluation.splits import Plan, fit_split, splits
 from knn_core.evaluation.tuning import tune
 from knn_core.evaluation.verdict import fair_plan
-from knn_core.frames import decoded, feature_columns, side_by_side
-from knn_core.predictions import Predictions
+from knn_core.model.frames import decoded, feature_columns, side_by_side
+from knn_core.model.predictions import Predictions
 from knn_core.waiting import answering_warning
 from ui.controls import LINKED, linked_choice, tuned_from
 from ui.explore.context import Context

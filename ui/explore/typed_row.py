@@ -7,7 +7,7 @@ from uuid import uuid4
 import numpy as np
 import streamlit as st
 
-from knn_core.frames import MISSING_CATEGORY
+from knn_core.model.frames import MISSING_CATEGORY
 from ui.explore.context import Context
 from ui.memo import remember
 from ui.text import plain, shortened

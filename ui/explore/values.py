@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from knn_core.frames import decoded, feature_columns, side_by_side
+from knn_core.model.frames import decoded, feature_columns, side_by_side
 from ui.controls import SCALING_NAMES, linked_choice
 from ui.explore.context import Context
 

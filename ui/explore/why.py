@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from knn_core.dataset import Dataset
-from knn_core.explain import Explanation
-from knn_core.frames import answer_text
+from knn_core.model.explanations import Explanation
+from knn_core.model.frames import answer_text
 from ui.bars import Bar, show_bars
 from ui.colours import GREY, INK, class_colour
 from ui.plot import plot

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from knn_core.digits import DigitSet
-from knn_core.digits.loading import book_zip
+from knn_core.digits.files.loading import book_zip
 from knn_core.export.origin import DigitsOrigin
 from ui.controls import linked_choice
 from ui.digits import current_datasets, use_digits_k

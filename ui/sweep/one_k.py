@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from knn_core.evaluation import Study
-from knn_core.frames import decoded, feature_columns, side_by_side
-from knn_core.views import MOST_DRAWN
+from knn_core.model.frames import decoded, feature_columns, side_by_side
+from knn_core.model.views import MOST_DRAWN
 from knn_core.wording import count_of
 from ui.confusion import confusion_matrix
 from ui.controls import LINKED

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from knn_core.dataset import Dataset
-from knn_core.frames import decoded, feature_columns, number_text, side_by_side
-from knn_core.model import Model, Voters
-from knn_core.predictions import USUAL_SHARE
-from knn_core.voting import vote_weight
+from knn_core.model.frames import decoded, feature_columns, number_text, side_by_side
+from knn_core.model.pipeline import Model, Voters
+from knn_core.model.predictions import USUAL_SHARE
+from knn_core.model.voting import vote_weight
 
 # Ties can bring in any number of voters. All of them vote; this many are listed or measured.
 MOST_LISTED = 300

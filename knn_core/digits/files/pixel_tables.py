@@ -7,11 +7,11 @@ from math import isqrt
 import numpy as np
 
 from knn_core.digits.bitmaps import SIDE, check_count
-from knn_core.digits.filters import rim
 from knn_core.digits.framing import frame
+from knn_core.digits.photo.filters import rim
 from knn_core.digits.sets import DigitSet
 from knn_core.errors import InputError
-from knn_core.parallel import Progress
+from knn_core.runtime.parallel import Progress
 from knn_core.tables import Parsed, parse
 from knn_core.tables.cells import Cells
 from knn_core.wording import name_lines, quote

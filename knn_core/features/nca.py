@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from knn_core.space.blas import single_threaded_products
+from knn_core.runtime.blas import single_threaded_products
 
 QUERIES_PER_STEP = 128
 VOTERS_PER_STEP = 1536

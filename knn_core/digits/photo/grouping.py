@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.digits.bitmaps import Strangeness
-from knn_core.digits.ground import unevenness
-from knn_core.digits.ink import Ink
-from knn_core.digits.joining import join_broken
-from knn_core.digits.judge import UNLIKE_A_DIGIT, Judge
-from knn_core.digits.marks import Mark, digit_height, with_those_beside
-from knn_core.digits.parting import part_touching
-from knn_core.digits.sifting import SHORTEST_DIGIT
+from knn_core.digits.photo.background import unevenness
+from knn_core.digits.photo.components import SHORTEST_DIGIT
+from knn_core.digits.photo.ink import Ink
+from knn_core.digits.photo.judge import UNLIKE_A_DIGIT, Judge
+from knn_core.digits.photo.marks import Mark, digit_height, with_those_beside
+from knn_core.digits.photo.merge import join_broken
+from knn_core.digits.photo.split import part_touching
 
 PLAIN_GROUND = 0.25
 BUSY_SHARE = 0.25  # of a picture that is not plain ground

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from knn_core.digits.marks import Mark, digit_height
+from knn_core.digits.photo.marks import Mark, digit_height
 
 _STEEPEST = 0.6  # about 30 degrees
 

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from knn_core.digits.filters import highest
-from knn_core.digits.judge import MOST_TRIALS, Judge
-from knn_core.digits.marks import Mark, digit_height, typical
+from knn_core.digits.photo.filters import highest
+from knn_core.digits.photo.judge import MOST_TRIALS, Judge
+from knn_core.digits.photo.marks import Mark, digit_height, typical
 
 _CRUMB_GAPS = (3.0, 1.5)  # in stroke widths
 _JOINING_ROUNDS = 5

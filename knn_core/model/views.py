@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from knn_core.columns import telling_scores
 from knn_core.dataset import Dataset
-from knn_core.model import Model
-from knn_core.parallel import Progress, no_progress
+from knn_core.features import ScaledSpace
+from knn_core.features.relevance import telling_scores
+from knn_core.model.pipeline import Model
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
-from knn_core.space import ScaledSpace
 
 MOST_DRAWN = 5_000
 JITTER = 0.22

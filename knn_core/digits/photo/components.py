@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
-from knn_core.digits.filters import rim
-from knn_core.digits.ground import darkness, is_finger, stands_out, without_edges
-from knn_core.digits.ink import Ink
-from knn_core.digits.marks import Mark, digit_height, typical
+from knn_core.digits.photo.background import darkness, is_finger, stands_out, without_edges
+from knn_core.digits.photo.filters import rim
+from knn_core.digits.photo.ink import Ink
+from knn_core.digits.photo.marks import Mark, digit_height, typical
 from knn_core.errors import InputError
 
 MOST_MARKS = 10_000

@@ -16,11 +16,11 @@ from knn_core.digits.bitmaps import (
     looks_like_bitmap,
     parse_bitmap,
 )
-from knn_core.digits.files import CORRECTIONS, TEST, TRAINING, File
-from knn_core.digits.labels import believable, file_labels, file_name
+from knn_core.digits.files.labels import believable, file_labels, file_name
+from knn_core.digits.files.sources import CORRECTIONS, TEST, TRAINING, File
 from knn_core.digits.sets import DigitSet
 from knn_core.errors import InputError
-from knn_core.parallel import Progress, no_progress, part_of
+from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.wording import count_of
 
 MOST_PROBLEMS = 20
@@ -160,7 +160,7 @@ class _Loader:
             raise InputError(f"{file.name} has no label to learn from; {_HOW_TO_LABEL}")
 
     def _read_table(self, file: File, data: bytes, progress: Progress) -> None:
-        from knn_core.digits.pixel_tables import read_pixel_table  # Arrow is slow to import
+        from knn_core.digits.files.pixel_tables import read_pixel_table  # Arrow is slow to import
 
         digits, problems = read_pixel_table(data, file.name, progress)
         if self.strangeness is None and "" in digits.labels:
@@ -172,7 +172,7 @@ class _Loader:
         self._add(digits.bitmaps, digits.labels, digits.names)
 
     def _read_picture(self, file: File, data: bytes, label: str) -> None:
-        from knn_core.digits.handwriting import read_character, read_page  # so is scipy
+        from knn_core.digits.photo.handwriting import read_character, read_page  # so is scipy
 
         self._require_label(file, label)
         if label and (bitmap := read_character(data, file.name)) is not None:

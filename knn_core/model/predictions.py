@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from knn_core.dataset import Dataset
-from knn_core.frames import decoded
-from knn_core.model import Model
-from knn_core.parallel import Progress, no_progress
+from knn_core.model.frames import decoded
+from knn_core.model.pipeline import Model
+from knn_core.model.voting import Answers
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import TOLERANCE
-from knn_core.voting import Answers
 
 USUAL_SHARE = 0.99
 USUAL_SAMPLE = 1_000

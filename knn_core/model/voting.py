@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.compiling import compiled
+from knn_core.runtime.compiling import compiled
 from knn_core.search import Neighbours
 from knn_core.settings import TOLERANCE
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from knn_core.digits.files import File
+from knn_core.digits.files.sources import File
 from knn_core.errors import InputError
 from knn_core.waiting import LONG_SECONDS
 
@@ -16,7 +16,7 @@ def slow_job_warning(files: Sequence[File]) -> str | None:
     pictures = [file for file in files if file.kind == "picture"]
     if len(pictures) < _SAMPLED:
         return None
-    from knn_core.digits.pictures import WORKING_PIXELS, megapixels
+    from knn_core.digits.photo.pictures import WORKING_PIXELS, megapixels
 
     sample, seconds = pictures[:: len(pictures) // _SAMPLED], 0.0
     for file in sample:

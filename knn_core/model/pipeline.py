@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core import voting
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.parallel import Progress, no_progress
+from knn_core.features import Space, fit_space
+from knn_core.model import voting
+from knn_core.model.voting import NOBODY, Answers, Ballots, LeftOut
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import Index, Neighbours
 from knn_core.settings import Settings
-from knn_core.space import Space, fit_space
-from knn_core.voting import NOBODY, Answers, Ballots, LeftOut
 
 
 class Voters(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageChops, ImageOps
 from scipy import ndimage
 
-from knn_core.digits.filters import closing, highest, lowest, rim, soften
 from knn_core.digits.framing import stroke_width
-from knn_core.digits.pens import likely_pens
-from knn_core.digits.ruling import without_ruling
+from knn_core.digits.photo.filters import closing, highest, lowest, rim, soften
+from knn_core.digits.photo.ruling import without_ruling
+from knn_core.digits.photo.stroke_width import likely_pens
 
 # A picture this small is a cut-out digit, with no room for shadows or ruled lines.
 THUMBNAIL_SIDE = 64

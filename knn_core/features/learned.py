@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from knn_core.dataset import Dataset
+from knn_core.features.encoding import Encoding
+from knn_core.features.nca import learn_mixing, learn_weights
+from knn_core.features.scaling import ScaledSpace, Space
 from knn_core.row_order import sample
 from knn_core.settings import Settings
-from knn_core.space.descent import learn_mixing, learn_weights
-from knn_core.space.encoding import Encoding
-from knn_core.space.plain import ScaledSpace, Space
 
 MOST_ROWS, MOST_CELLS = 20_000, 3_000_000
 MOST_MIXED_AXES = 96

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knn_core.digits.filters import running
+from knn_core.digits.photo.filters import running
 
 _STEP = 3  # a line may rise or fall by one pixel in this many: up to 18 degrees
 _THICKEST = 13

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knn_core.digits.bitmaps import Strangeness
-from knn_core.digits.marks import Mark
+from knn_core.digits.photo.marks import Mark
 
 UNLIKE_A_DIGIT = 0.95  # few real digits are this far from every example, and few touching pairs are nearer
 MOST_TRIALS = 3_000  # joins, or cuts, tried in one picture; a photo of gravel would go on for minutes

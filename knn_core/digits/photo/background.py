@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from knn_core.digits.filters import highest
-from knn_core.digits.ink import DIMMEST_LIGHT, FAINTEST_INK, Ink
-from knn_core.digits.marks import Mark, with_those_beside
+from knn_core.digits.photo.filters import highest
+from knn_core.digits.photo.ink import DIMMEST_LIGHT, FAINTEST_INK, Ink
+from knn_core.digits.photo.marks import Mark, with_those_beside
 
 _REACH = 12  # pixels around a mark
 

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from knn_core.digits.judge import MOST_TRIALS, Judge
-from knn_core.digits.marks import Mark
+from knn_core.digits.photo.judge import MOST_TRIALS, Judge
+from knn_core.digits.photo.marks import Mark
 
 _CUT_SLANTS = (-0.15, 0.1, 0.35)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
-from knn_core.digits.files import role_of
+from knn_core.digits.files.sources import role_of
 
 # One character before `_`, or a word before `_` and a number. `3_7 (1).txt` is a copy of a 3.
 _IN_NAME = re.compile(r"([^_])_.*|(.{1,200})_\d+(?: .*|\(\d+\))?")

@@ -8,14 +8,14 @@ import numpy as np
 from PIL import Image
 
 from knn_core.digits.bitmaps import Strangeness
-from knn_core.digits.grouping import Grouping, group_digits
-from knn_core.digits.ink import possible_inks
-from knn_core.digits.lines import line_slope, reading_order
-from knn_core.digits.marks import Mark, digit_height
-from knn_core.digits.pictures import open_picture
-from knn_core.digits.sifting import find_marks
+from knn_core.digits.photo.components import find_marks
+from knn_core.digits.photo.grouping import Grouping, group_digits
+from knn_core.digits.photo.ink import possible_inks
+from knn_core.digits.photo.lines import line_slope, reading_order
+from knn_core.digits.photo.marks import Mark, digit_height
+from knn_core.digits.photo.pictures import open_picture
 from knn_core.errors import InputError
-from knn_core.parallel import THREADS
+from knn_core.runtime.parallel import THREADS
 
 PREVIEW_SIDE = 1_000
 # In likeness to writing: enough to try no other pen, and enough to prefer a less likely one.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from knn_core.dataset import Dataset
+from knn_core.features.learned import LearnedSpace, Lessons
+from knn_core.features.scaling import ScaledSpace, Space
 from knn_core.settings import Settings
-from knn_core.space.learned import LearnedSpace, Lessons
-from knn_core.space.plain import ScaledSpace, Space
 
 __all__ = ["LearnedSpace", "Lessons", "ScaledSpace", "Space", "fit_space"]
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from knn_core.archives import open_zip, read_entry
 from knn_core.limits import ARCHIVE_ENTRIES, MEGABYTE, UPLOAD_MB
+from knn_core.runtime.archives import open_zip, read_entry
 
 PICTURE_SUFFIXES = ("png", "jpg", "jpeg", "jfif", "bmp", "webp")
 TABLE_SUFFIXES = ("csv", "tsv")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageFilter
 
-from knn_core.digits.filters import closing, rim, soften
+from knn_core.digits.photo.filters import closing, rim, soften
 
 _PROBE = 7  # strokes are looked for with a window this wide, in the picture halved again and again
 

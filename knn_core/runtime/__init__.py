@@ -1,0 +1,1 @@
+"""Threads, compiling, paths and zips: what any part may need."""
