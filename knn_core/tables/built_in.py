@@ -1,12 +1,9 @@
 """The tables that come with the product, and the real names of the dating data."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.runtime.paths import DATA
 from knn_core.tables.parsing import Parsed
@@ -71,14 +68,3 @@ def dating_names(parsed: Parsed) -> dict[str, str]:
     has_book_labels = same[3] or set(parsed.cells[-1].words.texts.to_pylist()) == set(DATING_CLASSES.values())
     names = (*DATING_FEATURES, DATING_TARGET) if has_book_labels else DATING_FEATURES
     return dict(zip(parsed.columns[-4:], names, strict=False))
-
-
-def with_real_names(dataset: Dataset, real_names: Mapping[str, str]) -> Dataset:
-    if not real_names:
-        return dataset
-    target_name = real_names.get(dataset.target_name, dataset.target_name)
-    classes = dataset.classes
-    if classes and real_names.get(dataset.target_name) == DATING_TARGET:
-        classes = tuple(DATING_CLASSES.get(label, label) for label in classes)
-    columns = tuple(real_names.get(name, name) for name in dataset.columns)
-    return replace(dataset, columns=columns, classes=classes, target_name=target_name)

@@ -1,7 +1,7 @@
 """One column of a file, seen as numbers or as words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -196,3 +196,24 @@ class Cells:
         if not self.is_text:
             return self.raw.null_count == len(self)
         return not (len(self) and self.text(0)) and not matches(self.words.texts, "(?s).").any()
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """Each row's trimmed text."""
+        return tidy(self.raw.cast(pa.string()).fill_null("").combine_chunks())
+
+
+@dataclass(frozen=True, eq=False)
+class Ids(Mapping[str, pa.Array]):
+    """The id columns' texts by name. Most runs show none, so they are spelled out on first use."""
+
+    columns: dict[str, Cells]
+
+    def __getitem__(self, name: str) -> pa.Array:
+        return self.columns[name].texts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)

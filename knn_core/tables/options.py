@@ -6,6 +6,7 @@ from knn_core.errors import InputError
 
 TASKS = ("classification", "regression")
 DECIMALS = (".", ",")
+NO_TARGET = "(nothing)"  # as the target: there is nothing to predict
 CLASS_NAMES = ("class", "label")
 TARGET_NAMES = (*CLASS_NAMES, "target")
 # By name, and in the order that settles a tie between them. A full-width one also stands for its
@@ -39,6 +40,11 @@ class ReadOptions:
     keep: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()  # free text, compared by its terms
+    id: tuple[str, ...] = ()  # names a row, and is no feature
+    group: str | None = None  # a split keeps each group's rows together
+    time: str | None = None  # a split tests only on later rows
+    missing: tuple[str, ...] = ()  # more spellings of a gap
     match_case: bool = False  # keep `Yes` and `yes` apart
 
     def __post_init__(self) -> None:

@@ -55,8 +55,12 @@ class Parsed:
 
     @property
     def has_local_encoding(self) -> bool:
-        """Such as GBK, which unlike Unicode cannot be told for sure from a few words."""
-        return self.encoding is not None and not self.encoding.upper().startswith("UTF")
+        return is_local_encoding(self.encoding)
+
+
+def is_local_encoding(encoding: str | None) -> bool:
+    """Such as GBK, which unlike Unicode cannot be told for sure from a few words."""
+    return encoding is not None and not encoding.upper().startswith("UTF")
 
 
 def parse(data: bytes, name: str, options: ReadOptions = GUESS_ALL) -> Parsed:
@@ -112,7 +116,7 @@ def _parse_arff(text: bytes, name: str, as_text: bool) -> Parsed:
         Cells(_text_or_numbers(raw), ".", nominal)
         for raw, nominal in zip(body.columns, arff.nominal, strict=True)
     ]
-    return _assemble(name, arff.names, columns, body, [])
+    return assemble(name, arff.names, columns, body, [])
 
 
 def _parse_text(text: bytes, name: str, options: ReadOptions, as_text: bool) -> Parsed:
@@ -143,7 +147,7 @@ def _parse_delimited(text: bytes, delimiter: str, name: str, options: ReadOption
     body = read_body(text, name, shape)
     columns = [Cells(_text_or_numbers(raw), shape.decimal) for raw in body.columns]
     return replace(
-        _assemble(name, layout.names, columns, body, layout.notes),
+        assemble(name, layout.names, columns, body, layout.notes),
         decimal=shape.decimal,
         header=layout.names is not None,
         # Where commas separate the cells, nobody writes decimal commas without some cell showing it.
@@ -169,8 +173,13 @@ def _text_or_numbers(raw: pa.ChunkedArray) -> pa.ChunkedArray:
     return raw if raw.type in (pa.string(), pa.int64(), pa.float64()) else raw.cast(pa.string()).fill_null("")
 
 
-def _assemble(
-    name: str, header: list[str] | None, columns: list[Cells], body: Body, notes: list[str]
+def assemble(
+    name: str,
+    header: list[str] | None,
+    columns: list[Cells],
+    body: Body,
+    notes: list[str],
+    every_row: bool = False,
 ) -> Parsed:
     """Keep the rows and columns that hold data, and name the columns."""
     if body.skipped:
@@ -181,7 +190,8 @@ def _assemble(
                 f"did not have the {fields} that others have."
             )
         notes = [*notes, f"Skipped {name_lines(body.skipped)}, which did not have {fields}."]
-    kept, row_notes = find_data_rows(columns, header, body.lines)
+    everything = np.ones(len(body.lines), bool), list[str]()
+    kept, row_notes = everything if every_row else find_data_rows(columns, header, body.lines)
     lines = body.lines
     if not kept.all():
         columns, lines = [cells.take(kept) for cells in columns], lines[kept]

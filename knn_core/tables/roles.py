@@ -33,6 +33,7 @@ class Role:
     reason: str  # completes "numeric: ..." or "left out: ..."
     is_guessed_out: bool = False
     is_date: bool = False
+    is_id: bool = False
 
 
 def name_key(name: str) -> str:
@@ -176,7 +177,7 @@ def _feature_role(parsed: Parsed, position: int, choices: Choices, answered: np.
         return Role(NUMERIC, "chosen", is_date=is_date)
     doubt = None if keep or position in choices.keep else _why_left_out(parsed, position, is_date)
     if doubt:
-        return Role(LEFT_OUT, doubt, is_guessed_out=True)
+        return Role(LEFT_OUT, doubt, is_guessed_out=True, is_date=is_date, is_id=not is_date)
     if is_date:
         return Role(NUMERIC, "dates, counted in days", is_date=True)
     if cells.is_numeric:

@@ -1,19 +1,21 @@
 """The second half of reading: from columns of cells to features and a target."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from knn_core.dataset import UNKNOWN_CLASS, Dataset
+from knn_core.dataset import CATEGORY, DATE, NUMBER, UNKNOWN_CLASS, Dataset
 from knn_core.errors import InputError
 from knn_core.tables import roles
-from knn_core.tables.built_in import dating_names, with_real_names
-from knn_core.tables.cells import Cells
+from knn_core.tables.built_in import DATING_CLASSES, DATING_TARGET, dating_names
+from knn_core.tables.cells import Cells, Ids
 from knn_core.tables.dates import holds_dates
 from knn_core.tables.features import ALL_ROWS, Encoder, side_by_side
+from knn_core.tables.numerals import LARGEST
 from knn_core.tables.options import ReadOptions
 from knn_core.tables.parsing import GUESS_ALL, Parsed, parse
 from knn_core.tables.roles import LEFT_OUT, NOMINAL, NUMERIC, TARGET, Role
+from knn_core.tables.schema import FEATURE, ID, Field, Format, Schema
 from knn_core.wording import bounded, count_of, name_lines, quote, quote_all, shorten
 
 MOST_EXAMPLES = 3
@@ -48,17 +50,21 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    name: str
+    schema: Schema
     dataset: Dataset
     shown: Dataset  # the same arrays, under the names to display
     lines: np.ndarray  # the file line of each row of the dataset
     columns: tuple[Column, ...]  # every column of the file
     notes: tuple[str, ...]
     parsed: Parsed
-    options: ReadOptions
 
-    def cells_of(self, column: str) -> Cells:
-        return self.parsed.cells[self.parsed.columns.index(column)]
+    @property
+    def name(self) -> str:
+        return self.schema.name
+
+    @property
+    def options(self) -> ReadOptions:
+        return self.schema.options
 
 
 def read_table(data: bytes, name: str, options: ReadOptions = GUESS_ALL) -> Table:
@@ -79,6 +85,17 @@ def interpret(parsed: Parsed, options: ReadOptions = GUESS_ALL) -> Table:
     used = {position: role for position, role in role_of.items() if role.name != LEFT_OUT}
     rows = ALL_ROWS if answered.all() else answered
     features = [_read_feature(encoder, position, role, rows) for position, role in used.items()]
+    all_roles = sorted((role_of | {target: Role(TARGET, why)}).items())
+    fields = tuple(_field(parsed, i, role, classes, real_names) for i, role in all_roles)
+    decimal = (parsed.decimal or ".") if parsed.decimal_is_known else None
+    schema = Schema(
+        parsed.name,
+        fields,
+        Format(parsed.encoding, parsed.sheet, parsed.separator, decimal, parsed.header),
+        options,
+        tuple(DATING_CLASSES.items()) if fields[target].shown_name == DATING_TARGET else (),
+    )
+    ids = {f.name: cells for f, cells in zip(fields, parsed.cells, strict=True) if f.role == ID}
     dataset = Dataset(
         values=side_by_side([values for values, _ in features]),
         target=answers[rows],
@@ -86,8 +103,10 @@ def interpret(parsed: Parsed, options: ReadOptions = GUESS_ALL) -> Table:
         columns=tuple(parsed.columns[position] for position in used),
         categories=tuple(categories for _, categories in features),
         target_name=parsed.columns[target],
+        kinds=tuple(field.kind for field in schema.features),
+        lines=parsed.lines[rows],
+        ids=Ids(ids if rows is ALL_ROWS else {name: cells.take(answered) for name, cells in ids.items()}),
     )
-    all_roles = sorted((role_of | {target: Role(TARGET, why)}).items())
     columns = tuple(
         Column(parsed.columns[i], role.name, role.reason, role.is_date, parsed.cells[i])
         for i, role in all_roles
@@ -98,8 +117,26 @@ def interpret(parsed: Parsed, options: ReadOptions = GUESS_ALL) -> Table:
         *_role_notes(parsed, role_of),
         *encoder.notes,
     ]
-    shown = with_real_names(dataset, real_names)
-    return Table(parsed.name, dataset, shown, parsed.lines[rows], columns, bounded(notes), parsed, options)
+    return Table(schema, dataset, schema.shown(dataset), parsed.lines[rows], columns, bounded(notes), parsed)
+
+
+def _field(
+    parsed: Parsed, position: int, role: Role, classes: tuple[str, ...] | None, real_names: dict[str, str]
+) -> Field:
+    cells, name = parsed.cells[position], parsed.columns[position]
+    is_number = {NUMERIC: True, NOMINAL: False, TARGET: classes is None}.get(role.name, cells.is_numeric)
+    known = Field(
+        name,
+        DATE if role.is_date else NUMBER if is_number else CATEGORY,
+        FEATURE if role.name in (NUMERIC, NOMINAL) else ID if role.is_id else role.name,
+        parsed.written_names[position],
+        real_names.get(name),
+    )
+    if role.is_date or not (is_number or cells.is_numeric):
+        return known
+    low, high = np.clip(cells.span, -LARGEST, LARGEST).tolist()
+    span = (low, high) if low <= high else None
+    return replace(known, span=span, unit=cells.numerals.unit, has_words=cells.word_count > 0)
 
 
 def _unanswered_note(lines: np.ndarray) -> list[str]:

@@ -1,0 +1,59 @@
+"""A DataFrame as columns of cells, like those of the same table saved as CSV."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from knn_core.errors import InputError
+from knn_core.tables.cells import Cells
+from knn_core.tables.delimited import Body, check_size
+from knn_core.tables.parsing import Parsed, assemble
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FRAME_NAME = "The DataFrame"
+
+
+def parse_frame(frame: "pd.DataFrame", name: str = FRAME_NAME, every_row: bool = False) -> Parsed:
+    """The index is ignored, and a row's line is its position from 1."""
+    check_size(*frame.shape, name)
+    if not len(frame.columns):
+        raise InputError(f"{name} has no columns.")
+    header = [
+        " ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns
+    ]
+    columns = [_cells(column) for _, column in frame.items()]
+    body = Body([cells.raw for cells in columns], np.arange(1, len(frame) + 1), [])
+    return assemble(name, header, columns, body, [], every_row)
+
+
+def _cells(column: "pd.Series") -> Cells:
+    if column.dtype.name == "category":
+        texts = _texts(column.cat.categories.to_series())
+        codes = column.cat.codes.to_numpy()
+        raw = texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
+        return Cells(raw, declared_nominal=True)
+    if column.dtype.kind == "f":
+        raw = pa.chunked_array([pa.array(column.to_numpy(na_value=np.nan), from_pandas=True)])
+        # A float32's 0.1 is 0.1, not 0.10000000149.
+        return Cells(raw if raw.type == pa.float64() else raw.cast(pa.string()).cast(pa.float64()))
+    if column.dtype.kind in "iu" and not (column.dtype.kind == "u" and (column >= 2**63).any()):
+        gaps = column.isna().to_numpy() if column.hasnans else None
+        return Cells(pa.chunked_array([pa.array(column.to_numpy(np.int64, na_value=0), mask=gaps)]))
+    return Cells(_texts(column))
+
+
+def _texts(column: "pd.Series") -> pa.ChunkedArray:
+    try:
+        texts = pa.array(column if column.dtype == "str" else column.astype("str"), from_pandas=True)
+    except UnicodeError as error:
+        raise InputError(
+            f"Column {column.name!a} of the DataFrame holds text that is not Unicode."
+        ) from error
+    return (
+        pa.chunked_array(texts if isinstance(texts, pa.ChunkedArray) else [texts])
+        .cast(pa.string())
+        .fill_null("")
+    )
