@@ -10,6 +10,12 @@ from PIL import Image
 
 from knn_core.digits.framing import frame, stroke_width
 
+_STRAIGHT = 1.25  # a plain stroke is no longer than this many diagonals of its box
+_INKED = 100  # of 255, after turning: under a half, so that thin strokes stay whole
+_USUAL_SHARE = 0.6  # a little above the median, since fragments outnumber oversized marks
+# Neighbours in a line, in heights: how far apart across and down, and the log of their heights' ratio.
+_BESIDE_ACROSS, _BESIDE_DOWN, _BESIDE_LOG_RATIO = 2.2, 0.7, 0.4
+
 
 @dataclass(frozen=True, eq=False)
 class Mark:
@@ -45,6 +51,10 @@ class Mark:
         return max(self.mask.shape)
 
     @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
+    @property
     def bottom(self) -> int:
         return self.top + self.height
 
@@ -53,17 +63,30 @@ class Mark:
         return self.left + self.width
 
     @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.left, self.top, self.right, self.bottom
+
+    @property
     def centre(self) -> tuple[float, float]:
         return self.left + self.width / 2, self.top + self.height / 2
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
 
     @cached_property
     def stroke(self) -> float:
         return stroke_width(self.mask)
 
-    @cached_property
+    @property
     def length(self) -> float:
         """How far the pen travelled."""
-        return np.count_nonzero(self.mask) / self.stroke
+        return self.area / self.stroke
+
+    @property
+    def elongation(self) -> float:
+        """The length in stroke widths."""
+        return self.length / self.stroke
 
     @cached_property
     def bitmap(self) -> np.ndarray:
@@ -72,7 +95,12 @@ class Mark:
     @property
     def is_straight(self) -> bool:
         """A plain stroke. It may be a 1, but so may a crease or the edge of the sheet."""
-        return self.length < 1.25 * np.hypot(self.height, self.width)
+        return self.length < _STRAIGHT * np.hypot(self.height, self.width)
+
+    def holds(self, other: "Mark") -> bool:
+        """Whether the middle of the other lies in its box."""
+        across, down = other.centre
+        return self.left <= across <= self.right and self.top <= down <= self.bottom
 
     def pixels_of(self, image: np.ndarray) -> np.ndarray:
         return image[self.top : self.bottom, self.left : self.right][self.mask]
@@ -80,7 +108,7 @@ class Mark:
     def turned(self, degrees: float) -> Self:
         """Anticlockwise. Only the mask counts; the place is not kept."""
         grey = Image.fromarray(self.mask * np.uint8(255)).resize((2 * self.width, 2 * self.height))
-        mask = np.asarray(grey.rotate(degrees, Image.Resampling.BILINEAR, expand=True)) > 100
+        mask = np.asarray(grey.rotate(degrees, Image.Resampling.BILINEAR, expand=True)) > _INKED
         return self.trimmed(0, 0, mask)
 
     def edges_touched(self, shape: tuple[int, ...]) -> int:
@@ -89,13 +117,27 @@ class Mark:
         )
 
 
-def typical(values: Sequence[float], weights: Sequence[float], share: float = 0.5) -> float:
+def box_gaps(box: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(boxes, 2): the blank space across and down between `box` and each of the others."""
+    return np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]).clip(0)
+
+
+def typical(values: Sequence[float], weights: Sequence[float], share: float = _USUAL_SHARE) -> float:
     return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
 
-def digit_height(marks: Sequence[Mark]) -> float:
-    """The height of the writing. Long strokes count for more, so that specks and fragments do not."""
-    return typical([mark.height for mark in marks], [mark.length for mark in marks], 0.6)
+def writing_height(marks: Sequence[Mark]) -> float:
+    """Long strokes count for more, so that specks and fragments do not."""
+    return typical([mark.height for mark in marks], [mark.length for mark in marks])
+
+
+def writing_size(marks: Sequence[Mark]) -> float:
+    """The same by the longer sides, which also suits characters that lie flat."""
+    return typical([mark.size for mark in marks], [mark.length for mark in marks])
+
+
+def pen_width(marks: Sequence[Mark]) -> float:
+    return typical([mark.stroke for mark in marks], [mark.length for mark in marks], 0.5)
 
 
 def with_those_beside(chosen: set[Mark], marks: Sequence[Mark]) -> list[Mark]:
@@ -105,6 +147,7 @@ def with_those_beside(chosen: set[Mark], marks: Sequence[Mark]) -> list[Mark]:
 
     def is_beside(mark: Mark) -> bool:
         across, down = np.abs(centres - mark.centre).T / heights
-        return bool(((across < 2.2) & (down < 0.7) & (np.abs(np.log(heights / mark.height)) < 0.4)).any())
+        is_as_tall = np.abs(np.log(heights / mark.height)) < _BESIDE_LOG_RATIO
+        return bool(((across < _BESIDE_ACROSS) & (down < _BESIDE_DOWN) & is_as_tall).any())
 
     return [mark for mark in marks if mark in chosen or is_beside(mark)]

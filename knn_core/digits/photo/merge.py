@@ -1,6 +1,6 @@
-"""Joining the pieces of one digit.
+"""Merging the pieces of a character whose strokes should have met.
 
-Layout alone cannot tell a 4 in two strokes from a 1 beside a 6. So each join is put to the training set, and
+Layout alone cannot tell a 4 in two strokes from a 1 beside a 6. So each merge is put to the training set, and
 kept if the result lies nearer to a known example than its pieces do.
 """
 
@@ -12,31 +12,55 @@ from scipy.spatial import KDTree
 
 from knn_core.digits.photo.filters import highest
 from knn_core.digits.photo.judge import MOST_TRIALS, Judge
-from knn_core.digits.photo.marks import Mark, digit_height, typical
+from knn_core.digits.photo.marks import Mark, pen_width, writing_height
 
+_PAGE = 4  # this many whole characters show how tall the writing is
+
+# Crumbs, from a pen that skipped.
 _CRUMB_GAPS = (3.0, 1.5)  # in stroke widths
-_JOINING_ROUNDS = 5
+_CRUMBLED_ASPECT, _CRUMBLED_HEIGHT = 1.4, 1.6  # at most; the second in heights of the writing
+_LONGEST_CRUMB, _TALLEST_CRUMB = 0.7, 0.75  # shares of the whole
+_CRUMBLED_DISTANCE = 1.05
+
+# Pairs. Lengths are in heights of the writing.
+_ROUNDS, _NEIGHBOURS = 5, 7
+_WHOLE, _FRAGMENT = 0.7, 0.6  # a mark's height: above the first, or below the second
+_TALLEST_ON_PAGE, _TALLEST_ALONE = 1.45, 2.6
+_WIDEST_ASPECT, _LEAST_HEIGHT = 1.5, 0.8
+_GAP_BETWEEN_WHOLES, _GAP_TO_PIECE = 0.15, 0.3
+_GAP_SAMPLES = 150  # pixels of each mark
+_ABOVE, _LEANING = 0.3, 0.1  # shares of columns in common
+_OTHER_PEN = 2.5  # times as broad
+_BAR_HEIGHT, _BAR_LENGTH = 0.55, 0.1  # shares of the larger piece: at most, and at least
+_STACKED_HEIGHT = 1.2  # times the larger piece
+
+# The shape distance that a union must beat, or its allowance over a piece's, by the kind of pair.
+_FRAGMENTS_DISTANCE = 1.2
+_BAR_ALLOWANCE, _SPECK_ALLOWANCE = 0.25, 0.08
+_STACKED_DISTANCE, _STACKED_ALLOWANCE = 0.7, 0.1
+_STEM_DISTANCE = 0.9
+_BESIDE_DISTANCE, _BESIDE_ALLOWANCE = 0.85, -0.1
 
 
-def join_broken(marks: list[Mark], judge: Judge) -> list[Mark]:
-    return _join_pieces(_join_crumbs(marks, judge), judge)
+def merge_broken(marks: list[Mark], judge: Judge) -> list[Mark]:
+    return _merge_pairs(_merge_crumbs(marks, judge), judge)
 
 
-def _join_crumbs(marks: list[Mark], judge: Judge) -> list[Mark]:
-    """Mend digits from a pen that skipped. No two of their many crumbs look like anything by themselves."""
-    stroke = typical([mark.stroke for mark in marks], [mark.length for mark in marks])
+def _merge_crumbs(marks: list[Mark], judge: Judge) -> list[Mark]:
+    """Mend characters from a pen that skipped. No two of their crumbs look like anything by themselves."""
+    stroke = pen_width(marks)
     judge.learn(marks)
     whole = [mark for mark in marks if judge.is_good(mark)]
-    tallest = 1.6 * digit_height(whole) if len(whole) >= 4 else np.inf
+    tallest = _CRUMBLED_HEIGHT * writing_height(whole) if len(whole) >= _PAGE else np.inf
     for reach in _CRUMB_GAPS:
         clusters = [cluster for cluster in _clusters(marks, reach * stroke) if len(cluster) > 1]
         unions = {Mark.union(cluster): cluster for cluster in clusters}
         crumbled = [
             union
             for union, cluster in unions.items()
-            if union.width < 1.4 * union.height
+            if union.aspect < _CRUMBLED_ASPECT
             and union.height < tallest
-            and max(mark.length for mark in cluster) < 0.7 * union.length
+            and max(mark.length for mark in cluster) < _LONGEST_CRUMB * union.length
         ]
         judge.learn([mark for union in crumbled for mark in (union, *unions[union])])
         mended = [union for union in crumbled if _are_crumbs(unions[union], union, judge)]
@@ -46,9 +70,9 @@ def _join_crumbs(marks: list[Mark], judge: Judge) -> list[Mark]:
 
 
 def _are_crumbs(pieces: list[Mark], union: Mark, judge: Judge) -> bool:
-    whole = [mark for mark in pieces if mark.height > 0.75 * union.height]
-    digits = [mark for mark in pieces if judge.is_good(mark) and judge[mark] < judge[union]]
-    return len(whole) < 2 and len(digits) < 2 and judge[union] < 1.05
+    whole = [mark for mark in pieces if mark.height > _TALLEST_CRUMB * union.height]
+    characters = [mark for mark in pieces if judge.is_good(mark) and judge[mark] < judge[union]]
+    return len(whole) < 2 and len(characters) < 2 and judge[union] < _CRUMBLED_DISTANCE
 
 
 def _clusters(marks: list[Mark], gap: float) -> list[list[Mark]]:
@@ -63,20 +87,20 @@ def _clusters(marks: list[Mark], gap: float) -> list[list[Mark]]:
     return list(clusters.values())
 
 
-def _join_pieces(marks: list[Mark], judge: Judge) -> list[Mark]:
+def _merge_pairs(marks: list[Mark], judge: Judge) -> list[Mark]:
     tried: dict[tuple[Mark, Mark], Mark | None] = {}
-    trials = 0
-    for _ in range(_JOINING_ROUNDS):
-        height = digit_height(marks)
-        is_page = sum(mark.height > 0.7 * height for mark in marks) >= 4
-        pairs = _close_pairs(marks, height, is_page)
+    for _ in range(_ROUNDS):
+        height = writing_height(marks)
+        pairs = _close_pairs(marks, height)
         for pair in pairs:
-            if pair not in tried and trials < MOST_TRIALS:
+            if pair not in tried and len(tried) < MOST_TRIALS:
                 tried[pair] = Mark.union(pair) if _gap(*pair) < _widest_gap(*pair, height) else None
-                trials += 1
         unions = {pair: union for pair in pairs if (union := tried.get(pair))}
         judge.learn([*marks, *unions.values()])
-        gains = {pair: _gain(*pair, union, height, judge) for pair, union in unions.items()}
+        gains = {
+            pair: _distance_to_beat(*pair, union, height, judge) - judge[union]
+            for pair, union in unions.items()
+        }
         free = dict.fromkeys(marks)
         for first, second in sorted(gains, key=gains.__getitem__, reverse=True):
             if gains[first, second] > 0 and first in free and second in free:
@@ -89,36 +113,36 @@ def _join_pieces(marks: list[Mark], judge: Judge) -> list[Mark]:
     return marks
 
 
-def _close_pairs(marks: list[Mark], height: float, is_page: bool) -> list[tuple[Mark, Mark]]:
-    """Pairs no larger together than a digit. Without a page to go by, a digit may be in halves."""
+def _close_pairs(marks: list[Mark], height: float) -> list[tuple[Mark, Mark]]:
+    """Pairs no larger together than a character. Without a page to go by, one may be in halves."""
+    is_page = sum(mark.height > _WHOLE * height for mark in marks) >= _PAGE
     centres = np.array([mark.centre for mark in marks])
-    _, nearest = KDTree(centres).query(centres, range(1, min(len(marks), 7) + 1))
+    _, nearest = KDTree(centres).query(centres, range(1, min(len(marks), _NEIGHBOURS) + 1))
     pairs = []
     for i, j in sorted(
         {(min(i, j), max(i, j)) for i, row in enumerate(nearest.tolist()) for j in row if i != j}
     ):
         a, b = marks[i], marks[j]
         tall, wide = max(a.bottom, b.bottom) - min(a.top, b.top), max(a.right, b.right) - min(a.left, b.left)
-        tallest = max(height, a.height, b.height) * (1.45 if is_page else 2.6)
+        tallest = max(height, a.height, b.height) * (_TALLEST_ON_PAGE if is_page else _TALLEST_ALONE)
+        widest = max(_WIDEST_ASPECT * max(tall, _LEAST_HEIGHT * height), a.width, b.width)
         apart = max(wide - a.width - b.width, tall - a.height - b.height)
-        if (
-            tall <= tallest
-            and wide <= max(1.5 * max(tall, 0.8 * height), a.width, b.width)
-            and apart < _widest_gap(a, b, height)
-        ):
+        if tall <= tallest and wide <= widest and apart < _widest_gap(a, b, height):
             pairs.append((a, b))
     return pairs
 
 
 def _widest_gap(a: Mark, b: Mark, height: float) -> float:
-    is_whole = min(a.height, b.height) > 0.7 * height and _overlap(a, b) < 0.3
-    return (0.15 if is_whole else 0.3) * max(height, a.height, b.height)
+    are_whole = min(a.height, b.height) > _WHOLE * height and _overlap(a, b) < _ABOVE
+    return (_GAP_BETWEEN_WHOLES if are_whole else _GAP_TO_PIECE) * max(height, a.height, b.height)
 
 
 def _gap(a: Mark, b: Mark) -> float:
     """The shortest way from the ink of one to the ink of the other, near enough."""
-    first, second = (np.argwhere(mark.mask) + np.array([mark.top, mark.left]) for mark in (a, b))
-    first, second = first[:: len(first) // 150 + 1], second[:: len(second) // 150 + 1]
+    first, second = (
+        np.argwhere(mark.mask)[:: mark.area // _GAP_SAMPLES + 1] + np.array([mark.top, mark.left])
+        for mark in (a, b)
+    )
     return float(np.sqrt(np.square(first[:, None] - second).sum(axis=2).min()))
 
 
@@ -127,19 +151,18 @@ def _overlap(a: Mark, b: Mark) -> float:
     return (min(a.right, b.right) - max(a.left, b.left)) / min(a.width, b.width)
 
 
-def _gain(a: Mark, b: Mark, union: Mark, height: float, judge: Judge) -> float:
-    """Above 0 if the two are better read as one digit."""
+def _distance_to_beat(a: Mark, b: Mark, union: Mark, height: float, judge: Judge) -> float:
+    """The two are one character if their union is nearer than this to an example."""
     small, large = sorted((a, b), key=lambda mark: mark.height)
-    is_digit = any(map(judge.is_good, (a, b)))
-    if judge.is_good(small) and large.stroke > 2.5 * small.stroke:  # not from the same pen
+    if judge.is_good(small) and large.stroke > _OTHER_PEN * small.stroke:
         return 0
-    if large.height < 0.6 * height and not is_digit:  # both are fragments
-        return 1.2 - judge[union]
-    if small.height < 0.55 * large.height:  # a bar or a broken end, unless it spoils the digit
-        is_part = _overlap(a, b) > 0.3 and small.length > 0.1 * large.length
-        return judge[large] + (0.25 if is_part else 0.08) - judge[union]
-    if union.height > 1.2 * large.height and _overlap(a, b) > 0.3:  # one above the other
-        return max(judge[a], judge[b], 0.7) + 0.1 - judge[union]
-    if small.is_straight and _overlap(a, b) > 0.1:  # the stem of a 4 or a 9
-        return min(judge[large], 0.9) - judge[union]
-    return min(max(judge[a], judge[b]) - 0.1, 0.85) - judge[union]
+    if large.height < _FRAGMENT * height and not any(map(judge.is_good, (a, b))):
+        return _FRAGMENTS_DISTANCE
+    if small.height < _BAR_HEIGHT * large.height:  # a bar or a broken end, unless it spoils the character
+        is_bar = _overlap(a, b) > _ABOVE and small.length > _BAR_LENGTH * large.length
+        return judge[large] + (_BAR_ALLOWANCE if is_bar else _SPECK_ALLOWANCE)
+    if union.height > _STACKED_HEIGHT * large.height and _overlap(a, b) > _ABOVE:
+        return max(judge[a], judge[b], _STACKED_DISTANCE) + _STACKED_ALLOWANCE
+    if small.is_straight and _overlap(a, b) > _LEANING:  # the stem of a 4 or a 9
+        return min(judge[large], _STEM_DISTANCE)
+    return min(max(judge[a], judge[b]) + _BESIDE_ALLOWANCE, _BESIDE_DISTANCE)

@@ -1,0 +1,53 @@
+"""A picture taken as one character, in however many pieces."""
+
+import numpy as np
+
+from knn_core.digits.photo.components import SHORTEST_CHARACTER, Components
+from knn_core.digits.photo.judge import SHORTEST_CLEAR
+from knn_core.digits.photo.marks import Mark, box_gaps, writing_height
+
+# A piece lies within this share of the character's size, or this many stroke widths, of the rest.
+_REACH, _REACH_IN_STROKES = 0.8, 10
+# A spare mark's stroke width, over the pen's. A dot measures half its width; a printed box or rule is thinner.
+_DOT_STROKES, _LINE_STROKES = (0.35, 4), (0.7, 1.5)
+_ROW = 3  # a row has at least this many large marks, and is this many times as long as one
+_LARGE = 0.5  # of the writing's height
+
+
+def as_one(components: Components) -> Mark | None:
+    """The longest stroke, with the pieces around it. None if there is no writing."""
+    writing, spare = components
+    strokes = [mark for mark in writing if mark.elongation > SHORTEST_CLEAR] or writing + spare
+    if not strokes:
+        return None
+    main = max(strokes, key=lambda mark: mark.length)
+    marks = writing + [mark for mark in spare if mark is main or _is_same_pen(mark, main)]
+    boxes = np.array([mark.box for mark in marks])
+    sizes, is_piece = np.array([mark.size for mark in marks]), np.array([mark is main for mark in marks])
+    while True:
+        box = np.r_[boxes[is_piece, :2].min(axis=0), boxes[is_piece, 2:].max(axis=0)]
+        # A small mark must lie closer than a large one, or every speck on the sheet would be drawn in.
+        reach = np.maximum(
+            _REACH * (main.size + sizes) / 2, _REACH_IN_STROKES * main.stroke * (sizes > main.size / 2)
+        )
+        is_near = box_gaps(box, boxes).max(axis=1) <= reach
+        if (is_near == is_piece).all():
+            break
+        is_piece = is_near
+    pieces = [marks[number] for number in np.flatnonzero(is_piece)]
+    whole = main if len(pieces) == 1 else Mark.union(pieces)
+    return whole if whole.size >= SHORTEST_CHARACTER else None
+
+
+def is_row(writing: list[Mark]) -> bool:
+    """Whether it plainly shows several characters, whatever the alphabet."""
+    if len(writing) < _ROW:
+        return False
+    height, main = writing_height(writing), max(writing, key=lambda mark: mark.length)
+    large = [mark for mark in writing if mark.size > _LARGE * height]
+    return len(large) >= _ROW and Mark.union([main, *large]).size > _ROW * max(height, main.size)
+
+
+def _is_same_pen(mark: Mark, main: Mark) -> bool:
+    thinnest, broadest = _LINE_STROKES if mark.elongation > SHORTEST_CLEAR else _DOT_STROKES
+    return thinnest < mark.stroke / main.stroke < broadest
