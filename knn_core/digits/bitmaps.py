@@ -60,7 +60,7 @@ def format_bitmap(bitmap: np.ndarray) -> bytes:
 
 
 def _as_utf8(data: bytes, name: str) -> bytes:
-    from knn_core.tables.decoding import decode  # Arrow comes with it, and is slow to import
+    from knn_core.tables import decode  # Arrow comes with it, and is slow to import
 
     try:
         return decode(data, name, None)[0].replace("\xa0".encode(), b" ")

@@ -1,18 +1,24 @@
 """Bytes -> `Parsed` (named columns of cells) -> `Table` (features and a target)."""
 
 from knn_core.tables.built_in import BUILT_IN, built_in_table, dating_names
-from knn_core.tables.cells import Cells
-from knn_core.tables.decoding import decode
-from knn_core.tables.download import to_csv
-from knn_core.tables.frames import parse_frame
+from knn_core.tables.columns.cells import Cells
+from knn_core.tables.columns.numerals import LARGEST
+from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.columns.summary import Column
+from knn_core.tables.download import to_csv, to_xlsx, too_large_for_xlsx
+from knn_core.tables.formats.decoding import decode
+from knn_core.tables.formats.frames import parse_frame
+from knn_core.tables.formats.parsing import parse
 from knn_core.tables.options import NO_TARGET, SEPARATORS, ReadOptions
-from knn_core.tables.parsing import Parsed, parse
 from knn_core.tables.queries import Queries, frame_queries, read_queries
 from knn_core.tables.schema import Field, Schema, Training
-from knn_core.tables.table import Column, Table, interpret, read_table
+from knn_core.tables.splitting import split_candidates
+from knn_core.tables.table import Table, interpret, read_table
+from knn_core.tables.values import read_value, show_values
 
 __all__ = [
     "BUILT_IN",
+    "LARGEST",
     "NO_TARGET",
     "SEPARATORS",
     "Cells",
@@ -33,5 +39,10 @@ __all__ = [
     "parse_frame",
     "read_queries",
     "read_table",
+    "read_value",
+    "show_values",
+    "split_candidates",
     "to_csv",
+    "to_xlsx",
+    "too_large_for_xlsx",
 ]

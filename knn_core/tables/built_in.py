@@ -6,7 +6,7 @@ import numpy as np
 
 from knn_core.errors import InputError
 from knn_core.runtime.paths import DATA
-from knn_core.tables.parsing import Parsed
+from knn_core.tables.columns.parsed import Parsed
 from knn_core.wording import quote
 
 BUILT_IN = {
@@ -15,12 +15,15 @@ BUILT_IN = {
     "wine": "Wine",
     "breast-cancer": "Breast cancer",
     "diabetes": "Diabetes",
+    "four-points": "Four points",
 }
 DATING_FILE = DATA / "datingTestSet2.txt"
 DATING_ROWS = 1_000
 DATING_FEATURES = ("flight miles per year", "time spent gaming (%)", "ice cream per week (litres)")
 DATING_TARGET = "liking"
 DATING_CLASSES = {"1": "didntLike", "2": "smallDoses", "3": "largeDoses"}
+# The first example of "Machine Learning in Action".
+_FOUR_POINTS = b"x,y,class\n1.0,1.1,A\n1.0,1.0,A\n0,0,B\n0,0.1,B\n"
 _TARGET_NAMES = {
     "iris": "species",
     "wine": "cultivar",
@@ -36,6 +39,8 @@ def built_in_table(key: str) -> tuple[str, bytes]:
         raise InputError(f"There is no built-in table {quote(key)}; there are {', '.join(BUILT_IN)}.")
     if key == "dating":
         return DATING_FILE.name, DATING_FILE.read_bytes()
+    if key == "four-points":
+        return f"{key}.csv", _FOUR_POINTS
     from sklearn import datasets
 
     if key == "diabetes":

@@ -1,21 +1,53 @@
-"""Which column of a second file is which column of the training table."""
+"""Finding the training table's columns in a second file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knn_core.dataset import DATE, TEXT
 from knn_core.errors import InputError
-from knn_core.tables.cells import Cells
-from knn_core.tables.numerals import looks_numeric
-from knn_core.tables.parsing import Parsed
-from knn_core.tables.roles import is_named_like_id, name_key
+from knn_core.tables.columns.cells import Cells
+from knn_core.tables.columns.dates import looks_like_date
+from knn_core.tables.columns.names import is_named_like_id, name_key
+from knn_core.tables.columns.numerals import looks_numeric
+from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.formats.header import Expected
+from knn_core.tables.formats.parsing import is_local_encoding, parse_with_margins, without_margins
+from knn_core.tables.options import ReadOptions
 from knn_core.tables.schema import TARGET, Training
 from knn_core.wording import count_of, quote, quote_all
 
 Positions = dict[str, int]  # of training's columns, by name, in the second file
 ROWS_COMPARED = 20
+
+
+def parse_like(data: bytes, name: str, training: Training, options: ReadOptions) -> Parsed:
+    """A few rows say little about their own format, so the training table helps with the guesses."""
+    widths = frozenset(map(len, _arrangements(training)))
+    whole = parse_with_margins(data, name, options, Expected(partial(_count_names, training), widths))
+    like = training.schema.format
+    if options.encoding is None and is_local_encoding(whole.encoding) and is_local_encoding(like.encoding):
+        return parse_like(data, name, training, replace(options, encoding=like.encoding))
+    # In `,2,3` the empty column is a missing value if the training table has room for it.
+    parsed = whole if len(whole.columns) in widths else without_margins(whole)
+    if options.separator is None and _splits_a_lone_feature(parsed, training):
+        return parse_like(data, name, training, replace(options, separator="\t"))
+    if options.header is None and parsed.header and _header_is_data(parsed, training):
+        return parse_like(data, name, training, replace(options, header=False))
+    if not len(parsed.lines):
+        raise InputError(f"{name} has {'a header but ' if parsed.header else ''}no rows of data.")
+    if (
+        like.decimal
+        and not parsed.decimal_is_known
+        and (parsed.separator == like.separator or len(parsed.cells) == 1)
+    ):
+        columns = tuple(replace(cells, decimal=like.decimal) for cells in parsed.cells)
+        parsed = replace(parsed, cells=columns, decimal=like.decimal, decimal_is_known=True)
+    return without_margins(parsed) if parsed.header else parsed
 
 
 def match_columns(parsed: Parsed, training: Training) -> tuple[Positions, list[str]]:
@@ -28,20 +60,22 @@ def match_columns(parsed: Parsed, training: Training) -> tuple[Positions, list[s
         spare = [name for position, name in enumerate(parsed.columns) if position not in taken]
         return found, [f"Not used, since training has no such column: {quote_all(spare)}."] if spare else []
 
-    is_named, both_named = (
-        any(parsed.written_names),
-        any(parsed.written_names) and any(_written_names(training)),
-    )
-    placed = _by_position(parsed, training)
+    is_named = any(parsed.written_names)
+    both_named = is_named and any(_written_names(training))
     # Some features under their own names and some not, or alien values, mean other columns.
-    if placed and len(absent) == len(features) and found.items() <= placed.items():
-        if not both_named:
-            return placed, []
-        if _misfit(parsed, training, {name: placed[name] for name in features}) <= 0.5:
-            return placed, [
-                "No feature has the name that it has in training, so the columns were matched by position: "
-                f"{quote(parsed.columns[placed[features[0]]])} is {quote(features[0])}, and so on."
-            ]
+    placed = _by_position(parsed, training) if len(absent) == len(features) else None
+    fits = placed is not None and found.items() <= placed.items()
+    if (
+        placed
+        and fits
+        and not (both_named and _misfit(parsed, training, {f: placed[f] for f in features}) > 0.5)
+    ):
+        first = training.schema.features[0]
+        why = "No feature has the name that it has in training" if is_named else "There are no column names"
+        return placed, [
+            f"{why}, so the columns were matched by position: column {placed[first.name] + 1} is "
+            f"{quote(first.shown_name or first.name)}, and so on."
+        ]
     if both_named or (is_named and found):
         raise InputError(
             f"{parsed.name} lacks {quote_all(absent)}, which {training.schema.name} has; "
@@ -55,14 +89,14 @@ def match_columns(parsed: Parsed, training: Training) -> tuple[Positions, list[s
     )
 
 
-def fits_by_position(parsed: Parsed, training: Training) -> bool:
-    return any(len(names) == len(parsed.columns) for names in _arrangements(training))
-
-
-def splits_a_lone_feature(parsed: Parsed, training: Training) -> bool:
+def _splits_a_lone_feature(parsed: Parsed, training: Training) -> bool:
     """Whether the only feature's `New York`, `3 kg` or `1,5` was taken for two cells."""
     feature, *others = training.dataset.columns
-    if others or parsed.separator == training.schema.format.separator or not len(parsed.lines):
+    if others or not len(parsed.lines) or not parsed.separator or len(parsed.columns) == 1:
+        return False
+    if training.dataset.kinds[0] == TEXT:
+        return not _by_name(parsed, training) and not _has_answers(parsed, training)
+    if parsed.separator == training.schema.format.separator:
         return False
     if parsed.separator == ",":
         is_number_pair = len(parsed.cells) == 2 and all(cells.is_numeric for cells in parsed.cells)
@@ -71,33 +105,44 @@ def splits_a_lone_feature(parsed: Parsed, training: Training) -> bool:
         return False
     if training.dataset.nominal[0]:
         return _misfit(parsed, training, {feature: 0}) > 0.5
-    as_target = {name: len(parsed.columns) - 1 for name in training.schema.names_of(TARGET)}
-    return bool(training.schema.field(feature).unit) and (
-        not as_target or _misfit(parsed, training, as_target) > 0.5
-    )
+    return bool(training.schema.field(feature).unit) and not _has_answers(parsed, training)
 
 
-def first_row_is_header(parsed: Parsed, training: Training) -> bool:
-    """Training's names make it a header, and training's values make it data."""
-    first = list(parsed.written_names) if parsed.header else [cells.text(0) for cells in parsed.cells]
-    if len(first) > 1 and any(first) and tuple(first) == _written_names(training)[: len(first)]:
-        return bool(parsed.header) or len(parsed.lines) > 1
-    named = [
-        position for position in _find_names(first, training).values() if not looks_numeric(first[position])
-    ]
-    if 2 * len(named) >= len(training.dataset.columns) or not parsed.header:
-        return 2 * len(named) >= len(training.dataset.columns)
+def _has_answers(parsed: Parsed, training: Training) -> bool:
+    """Whether the columns fit training's by position, with values like its answers in the target's place."""
+    placed, target = _by_position(parsed, training) or {}, training.dataset.target_name
+    return target in placed and _misfit(parsed, training, {target: placed[target]}) <= 0.5
+
+
+def _count_names(training: Training, cells: list[str]) -> int:
+    """How many of training's columns a row names, if that is enough to make it a header; else 0."""
+    if len(cells) > 1 and any(cells) and tuple(cells) == _written_names(training)[: len(cells)]:
+        return len(cells)
+    named = sum(not looks_numeric(cells[position]) for position in _find_names(cells, training).values())
+    return named if 2 * named >= min(len(training.dataset.columns), max(len(cells), 3)) else 0
+
+
+def _header_is_data(parsed: Parsed, training: Training) -> bool:
+    """Whether what looked like a header names no column of training's, and holds its values instead."""
+    first = list(parsed.written_names)
+    if _count_names(training, first) or any(
+        not looks_numeric(first[p]) for p in _find_names(first, training).values()
+    ):
+        return False
     as_cells = [Cells(pa.chunked_array([[text]], pa.string())) for text in first]
     for names in _arrangements(training):
-        if len(names) == len(first) and not named and not any(map(looks_numeric, first)):
+        if len(names) == len(first) and not any(map(looks_numeric, first)):
             shares = [
                 _strange_share(cells, training, name) for cells, name in zip(as_cells, names, strict=True)
             ]
             if any(share == 0 and text for share, text in zip(shares, first, strict=True)):
-                return False
+                return True
     # Unknown words are a query if they are all there is, or if training had no header above its words.
-    all_nominal = training.dataset.nominal.all()
-    return bool(named) or not all_nominal or (len(parsed.lines) > 0 and bool(training.schema.format.header))
+    all_nominal = bool(training.dataset.nominal.all())
+    is_sentence = TEXT in training.dataset.kinds and any(
+        " " in name or (len(name) > 4 and not name.isascii()) for name in first
+    )
+    return all_nominal and (is_sentence or not len(parsed.lines) or not training.schema.format.header)
 
 
 def _by_name(parsed: Parsed, training: Training) -> Positions:
@@ -154,7 +199,7 @@ def _by_position(parsed: Parsed, training: Training) -> Positions | None:
 
 
 def _starts_with_index(parsed: Parsed) -> bool:
-    name, numbers = parsed.written_names[0], parsed.cells[0].numbers
+    name, numbers = parsed.written_names[0], parsed.cells[0].read_numbers()
     counts_up = len(numbers) > 2 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
     return bool(counts_up or (parsed.header and (not name or is_named_like_id(name))))
 
@@ -174,9 +219,15 @@ def _misfit(parsed: Parsed, training: Training, found: Positions) -> float:
 
 def _strange_share(cells: Cells, training: Training, name: str) -> float:
     """Of words that the training column lacks, or of numbers outside its range."""
-    dataset, span = training.dataset, training.schema.field(name).span
-    if span:
-        low, high = span
+    dataset, field = training.dataset, training.schema.field(name)
+    if field.kind in (DATE, TEXT):
+        texts = map(cells.text, range(len(cells)))
+        familiar = np.array(
+            [bool(looks_like_date(t)) if field.kind == DATE else " " in t or not t.isascii() for t in texts],
+            bool,
+        )
+    elif field.span:
+        low, high = field.span
         familiar = (low <= cells.numbers) & (cells.numbers <= high)
     else:
         words = dict(zip(dataset.columns, dataset.categories, strict=True)) | {
@@ -185,4 +236,4 @@ def _strange_share(cells: Cells, training: Training, name: str) -> float:
         trained = pa.array(words.get(name) or (), pa.string())
         known = pc.is_in(pc.utf8_lower(cells.words.texts), pc.utf8_lower(trained))
         familiar = known.to_numpy(zero_copy_only=False)[cells.words.places]
-    return float(np.mean(~(familiar | cells.missing)))
+    return np.count_nonzero(~(familiar | cells.missing)) / max(len(cells), 1)

@@ -7,8 +7,6 @@ from knn_core.errors import InputError
 TASKS = ("classification", "regression")
 DECIMALS = (".", ",")
 NO_TARGET = "(nothing)"  # as the target: there is nothing to predict
-CLASS_NAMES = ("class", "label")
-TARGET_NAMES = (*CLASS_NAMES, "target")
 # By name, and in the order that settles a tie between them. A full-width one also stands for its
 # ordinary twin. " " is any run of spaces and tabs; "  " is a run of two or more, so cells may hold words.
 SEPARATORS = {
@@ -53,3 +51,6 @@ class ReadOptions:
                 raise InputError(
                     f"{name} must be {choices[0]!r} or {choices[1]!r}, not {getattr(self, name)!r}."
                 )
+
+
+GUESS_ALL = ReadOptions()

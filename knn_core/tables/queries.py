@@ -1,5 +1,6 @@
 """A second file, of rows to test on or to predict, read the way its training table was."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -7,47 +8,56 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from knn_core.dataset import DATE, UNKNOWN_CLASS, Dataset
+from knn_core.dataset import DATE, TEXT, UNKNOWN_CLASS, Dataset
 from knn_core.errors import InputError
-from knn_core.tables.cells import Ids, unguard
-from knn_core.tables.features import Encoder, side_by_side
-from knn_core.tables.frames import FRAME_NAME, parse_frame
-from knn_core.tables.matching import (
-    first_row_is_header,
-    fits_by_position,
-    match_columns,
-    splits_a_lone_feature,
-)
-from knn_core.tables.options import ReadOptions
-from knn_core.tables.parsing import GUESS_ALL, Parsed, is_local_encoding, parse_with_margins, without_margins
+from knn_core.tables.columns.categories import NO_ANSWERS, code_texts
+from knn_core.tables.columns.cells import Ids
+from knn_core.tables.columns.encoder import Encoder, Values, side_by_side
+from knn_core.tables.columns.extremes import MISSING_CODES, find_missing_codes
+from knn_core.tables.columns.parsed import OVERLONG, Parsed
+from knn_core.tables.formats.frames import FRAME_NAME, parse_frame
+from knn_core.tables.matching import Positions, match_columns, parse_like
+from knn_core.tables.options import GUESS_ALL, ReadOptions
 from knn_core.tables.schema import Field, Training
 from knn_core.wording import bounded, count_of, name_lines, quote, quote_all
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_MOST_SHEETS_TRIED = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Queries:
     name: str
-    dataset: Dataset  # every row, under the training set's names and codes
+    dataset: Dataset  # one row for each row of the file, under the training set's names and codes
     lines: np.ndarray
     notes: tuple[str, ...]
     parsed: Parsed
+    # True for a row with no feature's value, or that is no row of data. Its true answer counts as unknown.
+    unanswerable: np.ndarray
+    is_training: bool  # its rows with an answer are the training rows, so a score on them flatters
 
     @cached_property
     def cells(self) -> "pd.DataFrame":
         """The file's own columns, as text."""
-        texts = [unguard(cells.raw.cast(pa.string()).fill_null("")) for cells in self.parsed.cells]
+        texts = [cells.as_seen for cells in self.parsed.cells]
         return pa.table(texts, names=list(self.parsed.columns)).to_pandas()
 
 
 def read_queries(data: bytes, name: str, training: Training, options: ReadOptions = GUESS_ALL) -> Queries:
     """Uses the format options only."""
-    parsed = _parse_like(data, name, training, options)
-    if not len(parsed.lines):
-        raise InputError(f"{name} has a header but no rows of data.")
-    return _interpret_like(parsed, training)
+    queries = _interpret_like(parse_like(data, name, training, options), training)
+    first = queries.parsed.sheet
+    if first and queries.is_training and options.sheet is None:
+        # Whoever gives the training workbook again means its other sheet.
+        others = [sheet for sheet in queries.parsed.sheets if sheet != first]
+        for sheet in others[:_MOST_SHEETS_TRIED]:
+            with suppress(InputError):
+                other = read_queries(data, name, training, replace(options, sheet=sheet))
+                note = f"Read sheet {quote(sheet)}, as {quote(first)} holds the training rows."
+                return replace(other, notes=(note, *other.notes))
+    return queries
 
 
 def frame_queries(frame: "pd.DataFrame", training: Training, name: str = FRAME_NAME) -> Queries:
@@ -59,134 +69,185 @@ def frame_queries(frame: "pd.DataFrame", training: Training, name: str = FRAME_N
     return _interpret_like(parsed, training)
 
 
+def read_column(parsed: Parsed, training: Training, column: int) -> Values:
+    """A file's only column, as this column of the training set."""
+    return _Reading(parsed, training).feature(0, column)
+
+
 def _interpret_like(parsed: Parsed, training: Training) -> Queries:
-    schema = training.schema
+    known, features = training.dataset, training.schema.features
     found, match_notes = match_columns(parsed, training)
-    encoder = Encoder(parsed, schema.options.match_case)
-    known = training.dataset
-    features = [
-        _read_feature(encoder, found[field.name], training, field, categories)
-        for field, categories in zip(schema.features, known.categories, strict=True)
-    ]
-    answers, classes = _read_answers(encoder, found.get(known.target_name), training)
-    dataset = replace(
-        known,
-        values=side_by_side([values for values, _ in features]),
-        categories=tuple(categories for _, categories in features),
-        target=answers,
-        classes=classes,
-        lines=parsed.lines,
-        ids=Ids({name: parsed.cells[found[name]] for name in known.ids if name in found}),
-        groups=None,
-        times=None,
+    odd_rows = _odd_rows(parsed, training, found)
+    unanswerable = np.zeros(len(parsed.lines), bool)
+    for rows in odd_rows.values():
+        unanswerable[rows] = True
+    blanked = tuple(cells.blanked(unanswerable) for cells in parsed.cells)
+    reading = _Reading(replace(parsed, cells=blanked), training)
+    values, categories = side_by_side(
+        (reading.feature(found[field.name], column) for column, field in enumerate(features)),
+        len(parsed.lines),
+        len(features),
     )
-    unanswered = parsed.lines[~dataset.answered]
-    if 0 < len(unanswered) < len(dataset):
-        encoder.notes.append(
-            f"No answer is given in {count_of(len(unanswered), 'row')}: {name_lines(unanswered)}."
-        )
-    return Queries(
-        parsed.name, dataset, parsed.lines, bounded([*parsed.notes, *match_notes, *encoder.notes]), parsed
+    answers, classes = reading.answers(found.get(known.target_name))
+    ids = Ids({name: parsed.cells[found[name]] for name in known.ids if name in found})
+    dataset = Dataset(
+        values, answers, classes, known.columns, categories, known.target_name, known.kinds, parsed.lines, ids
     )
+    is_training = _are_same_rows(dataset, known)
+    odd_rows["no feature has a value"] = np.flatnonzero(_rows_without_values(dataset) & ~unanswerable)
+    unanswerable[odd_rows["no feature has a value"]] = True
+    if unanswerable.any():
+        unknown = np.nan if classes is None else np.int32(UNKNOWN_CLASS)
+        dataset = replace(dataset, target=np.where(unanswerable, unknown, answers))
 
-
-def _parse_like(data: bytes, name: str, training: Training, options: ReadOptions) -> Parsed:
-    """A few rows say little about their own format, so the training table helps with the guesses."""
-    whole = parse_with_margins(data, name, options, as_text=True)
-    like = training.schema.format
-    if options.encoding is None and whole.has_local_encoding and is_local_encoding(like.encoding):
-        return _parse_like(data, name, training, replace(options, encoding=like.encoding))
-    # In `,2,3` the empty column is a missing value if the training table has room for it.
-    parsed = whole if fits_by_position(whole, training) else without_margins(whole)
-    if not len(parsed.lines) and not parsed.header:
-        raise InputError(f"{name} has no rows of data.")
-    if options.separator is None and splits_a_lone_feature(parsed, training):
-        return _parse_like(data, name, training, replace(options, separator="\t"))
-    if options.header is None and parsed.header not in (None, first_row_is_header(parsed, training)):
-        return _parse_like(data, name, training, replace(options, header=not parsed.header))
-    if not parsed.decimal_is_known and like.decimal and parsed.separator == like.separator:
-        columns = tuple(replace(cells, decimal=like.decimal) for cells in parsed.cells)
-        parsed = replace(parsed, cells=columns, decimal=like.decimal, decimal_is_known=True)
-    return without_margins(parsed) if parsed.header else parsed
-
-
-def _read_feature(
-    encoder: Encoder, position: int, training: Training, field: Field, categories: tuple[str, ...] | None
-) -> tuple[np.ndarray, tuple[str, ...] | None]:
-    if categories is None:
-        return _read_numbers(encoder, position, training, field), None
-    coded = encoder.categories(position, categories)
-    unseen = [category or "(missing)" for category in coded.names[len(categories) :]]
-    if unseen:
-        encoder.notes.append(
-            f"{quote(field.name)} has categories that training never saw: {quote_all(unseen)}."
+    notes = [*parsed.notes, *match_notes]
+    if is_training and dataset.answered.any():
+        notes.append(
+            "These are the training rows, each its own nearest neighbour, so a score on them flatters."
         )
-    return coded.codes, coded.names
+    for reason, rows in odd_rows.items():
+        if len(rows):
+            notes.append(f"No answer can be given for {name_lines(parsed.lines[rows])}, where {reason}.")
+    unanswered = parsed.lines[~dataset.answered & ~unanswerable]
+    if len(unanswered) and dataset.answered.any():
+        notes.append(f"No answer is given in {count_of(len(unanswered), 'row')}: {name_lines(unanswered)}.")
+    notes += reading.encoder.notes
+    return Queries(parsed.name, dataset, parsed.lines, bounded(notes), parsed, unanswerable, is_training)
 
 
-def _read_numbers(encoder: Encoder, position: int, training: Training, field: Field) -> np.ndarray:
-    parsed, cells = encoder.parsed, encoder.parsed.cells[position]
-    is_date = field.kind == DATE
-    values = encoder.numbers(position, is_date)
-    subject = f"{parsed.name}: column {quote(parsed.columns[position])}"
-    if np.isnan(values).all() and cells.word_count and (is_date or not field.has_words or len(values) > 2):
-        row = int(np.argmax(~cells.missing))
-        raise InputError(
-            f"{subject} has {quote(cells.text(row))} on line {parsed.lines[row]}, "
-            f"where {training.schema.name} has {'dates' if is_date else 'numbers'}."
-        )
-    unit, trained_unit = cells.numerals.unit, field.unit
-    if unit and trained_unit and unit.casefold() != trained_unit.casefold():
-        raise InputError(
-            f"{subject} is in {quote(unit)}, but in {training.schema.name} it is in {quote(trained_unit)}."
-        )
-    # A workbook stores 45% as 0.45, while its CSV export says 45%.
-    if (
-        unit == "%"
-        and not trained_unit
-        and _are_shares(np.array(field.span or ()))
-        and not _are_shares(values)
+def _odd_rows(parsed: Parsed, training: Training, found: Positions) -> dict[str, np.ndarray]:
+    """A text in the last column may hold the separator without quotes around it."""
+    last = len(parsed.columns) - 1
+    ends_in_text = any(field.kind == TEXT and found[field.name] == last for field in training.schema.features)
+    return {why: rows for why, rows in parsed.odd_rows.items() if not (ends_in_text and why == OVERLONG)}
+
+
+def _rows_without_values(dataset: Dataset) -> np.ndarray:
+    rows = np.arange(len(dataset))
+    for column, categories in enumerate(dataset.categories):
+        values = dataset.values[rows, column]
+        if categories is None:
+            rows = rows[np.isnan(values)]
+        else:
+            rows = rows[values == (categories.index("") if "" in categories else -1)]
+        if not len(rows):
+            break
+    found = np.zeros(len(dataset), bool)
+    found[rows] = True
+    return found
+
+
+def _are_same_rows(queries: Dataset, training: Dataset) -> bool:
+    """In any order. Rows without an answer count only if no row has one."""
+    answered = queries.answered
+    if np.count_nonzero(answered) not in (0, len(training)) or not (
+        answered.any() or len(queries) == len(training)
     ):
-        encoder.notes.append(
-            f"The percentages in {quote(field.name)} are divided by 100, as in {training.schema.name}."
-        )
-        return values / 100
-    if (
-        trained_unit == "%"
-        and not unit
-        and parsed.sheet
-        and _are_shares(values)
-        and not _are_shares(np.array(field.span or ()))
-    ):
-        encoder.notes.append(
-            f"The shares in {quote(field.name)} are read as percentages, as in {training.schema.name}."
-        )
-        return values * 100
-    return values
+        return False
+    ours, theirs = _hash_rows(queries), _hash_rows(training)
+    return np.array_equal(np.sort(ours[answered] if answered.any() else ours), np.sort(theirs))
+
+
+def _hash_rows(dataset: Dataset) -> np.ndarray:
+    hashes = np.zeros(len(dataset), np.uint64)
+    for values in dataset.values.T:
+        hashes ^= np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
+class _Reading:
+    """Reads a second file's columns by the types and codes of training's."""
+
+    def __init__(self, parsed: Parsed, training: Training) -> None:
+        self.encoder = Encoder(parsed, training.schema.options)
+        self.schema, self.known = training.schema, training.dataset
+        self.features = self.schema.features
+
+    def feature(self, position: int, column: int) -> Values:
+        field, known = self.features[column], self.known.categories[column]
+        if known is None:
+            values = self._numbers(position, field, self.known.values[:, column])
+            self._refuse_words(position, field, values)
+            return values, None
+        if field.kind == TEXT:
+            return code_texts(self.encoder.parsed.cells[position], known)
+        coded = self.encoder.categories(position, known)
+        if unseen := [category for category in coded.names[len(known) :] if category]:
+            self.encoder.notes.append(
+                f"{quote(field.name)} has categories that training never saw: {quote_all(unseen)}."
+            )
+        return coded.codes, coded.names
+
+    def answers(self, position: int | None) -> Values:
+        classes, target, encoder = self.known.classes, self.schema.target, self.encoder
+        if position is None or target is None:
+            rows = len(encoder.parsed.lines)
+            return np.full(rows, np.nan if classes is None else np.int32(UNKNOWN_CLASS)), classes
+        if classes is None:
+            encoder.blank(position, encoder.parsed.cells[position].holds(NO_ANSWERS))
+            values = self._numbers(position, target, self.known.target)
+            self._refuse_words(position, target, values)
+            return values, None
+        labels = encoder.labels(position, classes)
+        if shown := dict(self.schema.shown_classes):
+            # The dating data comes with numbered classes and with named ones.
+            twins = shown | {name: number for number, name in shown.items()}
+            renamed = encoder.labels(position, tuple(twins.get(label, label) for label in classes))
+            labels = min(labels, renamed, key=lambda coded: len(coded.names))
+        if unseen := labels.names[len(classes) :]:
+            encoder.notes.append(
+                f"Training never saw {quote_all(unseen)} as a class, so those rows count as errors."
+            )
+        return labels.codes, classes + unseen
+
+    def _numbers(self, position: int, field: Field, trained: np.ndarray) -> np.ndarray:
+        encoder = self.encoder
+        if field.kind == DATE:
+            date_format = encoder.parsed.cells[position].declared.date_format or field.date_format
+            day_first = None if date_format else encoder.is_day_first(position, field.day_first)
+            return encoder.days(position, day_first, date_format)
+        encoder.read_durations(position, expected=True)
+        # A code counts as a gap even if training had no gap to write it for.
+        ends = MISSING_CODES.intersection(encoder.parsed.cells[position].span)
+        strangers = [code for code in ends if field.span and not field.span[0] <= code <= field.span[1]]
+        if field.missing_codes or strangers:
+            new_codes = set(find_missing_codes(np.append(trained, strangers))) if strangers else set()
+            encoder.blank_codes(position, sorted({*field.missing_codes, *new_codes.intersection(strangers)}))
+        return self._on_trainings_scale(position, field, encoder.numbers(position))
+
+    def _refuse_words(self, position: int, field: Field, values: np.ndarray) -> None:
+        """Words in most rows and no number in any mean that this is another column."""
+        parsed = self.encoder.parsed
+        cells = parsed.cells[position]
+        if not np.isnan(values).all() or 2 * cells.word_count <= len(cells):
+            return
+        if not field.has_words or len(cells) > 2:
+            row = int(np.argmax(~cells.missing))
+            raise InputError(
+                f"{parsed.name}: column {quote(parsed.columns[position])} has {quote(cells.text(row))} "
+                f"on line {parsed.lines[row]}, where {self.schema.name} has {field.kind}s."
+            )
+
+    def _on_trainings_scale(self, position: int, field: Field, values: np.ndarray) -> np.ndarray:
+        parsed, notes, training = self.encoder.parsed, self.encoder.notes, self.schema.name
+        unit, name = parsed.cells[position].unit, quote(parsed.columns[position])
+        if unit and field.unit and unit.casefold() != field.unit.casefold():
+            raise InputError(
+                f"{parsed.name}: column {name} is in {quote(unit)}, "
+                f"but in {training} it is in {quote(field.unit)}."
+            )
+        # A workbook stores 45% as 0.45, while its CSV export says 45%.
+        trained_on_shares = _are_shares(np.array(field.span or ()))
+        if unit == "%" and not field.unit and trained_on_shares and not _are_shares(values):
+            notes.append(f"The percentages in {name} are divided by 100, as in {training}.")
+            return values / 100
+        if field.unit == "%" and not unit and parsed.sheet and not trained_on_shares and _are_shares(values):
+            notes.append(f"The shares in {name} are read as percentages, as in {training}.")
+            return values * 100
+        return values
 
 
 def _are_shares(values: np.ndarray) -> bool:
     return not (np.abs(values) > 1).any()
-
-
-def _read_answers(
-    encoder: Encoder, position: int | None, training: Training
-) -> tuple[np.ndarray, tuple[str, ...] | None]:
-    classes, rows = training.dataset.classes, len(encoder.parsed.lines)
-    target = training.schema.target
-    if position is None or target is None:
-        return (np.full(rows, np.nan) if classes is None else np.full(rows, UNKNOWN_CLASS, np.int32)), classes
-    if classes is None:
-        return _read_numbers(encoder, position, training, target), None
-    labels = encoder.labels(position, classes)
-    if shown := dict(training.schema.shown_classes):
-        # The dating data comes with numbered classes and with named ones.
-        twins = shown | {name: number for number, name in shown.items()}
-        renamed = encoder.labels(position, tuple(twins.get(label, label) for label in classes))
-        labels = min(labels, renamed, key=lambda coded: len(coded.names))
-    unseen = labels.names[len(classes) :]
-    if unseen:
-        encoder.notes.append(
-            f"Training never saw {quote_all(unseen)} as a class, so those rows count as errors."
-        )
-    return labels.codes, classes + unseen

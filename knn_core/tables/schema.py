@@ -28,6 +28,7 @@ class Field:
     has_words: bool = False  # among the numbers
     missing_codes: tuple[float, ...] = ()  # such as 9999
     day_first: bool | None = None  # in 01/02/2024
+    date_format: str | None = None  # for `strptime`, if the file declares one
 
     @property
     def is_feature(self) -> bool:

@@ -1,51 +1,30 @@
 """The second half of reading: from columns of cells to features and a target."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knn_core.dataset import CATEGORY, DATE, NUMBER, UNKNOWN_CLASS, Dataset
+from knn_core.dataset import CATEGORY, DATE, NUMBER, TEXT, UNKNOWN_CLASS, Dataset
 from knn_core.errors import InputError
-from knn_core.tables import roles
 from knn_core.tables.built_in import DATING_CLASSES, DATING_TARGET, dating_names
-from knn_core.tables.cells import Cells, Ids
-from knn_core.tables.dates import holds_dates
-from knn_core.tables.features import ALL_ROWS, Encoder, side_by_side
-from knn_core.tables.numerals import LARGEST
-from knn_core.tables.options import ReadOptions
-from knn_core.tables.parsing import GUESS_ALL, Parsed, parse
-from knn_core.tables.roles import LEFT_OUT, NOMINAL, NUMERIC, TARGET, Role
-from knn_core.tables.schema import FEATURE, ID, Field, Format, Schema
-from knn_core.wording import bounded, count_of, name_lines, quote, quote_all, shorten
+from knn_core.tables.columns.categories import code_texts
+from knn_core.tables.columns.cells import Ids, spell
+from knn_core.tables.columns.choices import Choices, resolve_choices
+from knn_core.tables.columns.dates import holds_dates
+from knn_core.tables.columns.encoder import Encoder, Values, side_by_side
+from knn_core.tables.columns.extremes import MISSING_CODES, find_missing_codes, find_squeezer
+from knn_core.tables.columns.names import is_named_like_id
+from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.columns.roles import CHOSEN, Use, choose_uses, notes_on
+from knn_core.tables.columns.summary import Column
+from knn_core.tables.columns.target import DECLARED, guess_target, guess_task
+from knn_core.tables.columns.texts import ROWS_TO_JUDGE_IDS, differs_in_nearly_every_row, is_free_text
+from knn_core.tables.formats.parsing import parse
+from knn_core.tables.options import GUESS_ALL, NO_TARGET, ReadOptions
+from knn_core.tables.schema import GROUP, ID, TARGET, TIME, Field, Format, Schema
+from knn_core.wording import bounded, count_of, name_lines, quote
 
-MOST_EXAMPLES = 3
 MOST_LONE_CLASSES = 1_000  # with about one row each
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    role: str  # "numeric", "nominal", "left out" or "target"
-    reason: str
-    is_date: bool  # its numbers are days since 1970
-    cells: Cells = field(repr=False)
-
-    # These take a pass over the column, which only a preview needs.
-    @property
-    def gaps(self) -> int:
-        return self.cells.gaps + (
-            len(self.cells.unreadable) if self.role == NUMERIC and not self.is_date else 0
-        )
-
-    @property
-    def distinct(self) -> int:
-        return self.cells.distinct
-
-    @property
-    def example(self) -> str:
-        """The first few different values."""
-        texts = dict.fromkeys(filter(None, map(self.cells.text, range(min(len(self.cells), 12)))))
-        return ", ".join(map(shorten, list(texts)[:MOST_EXAMPLES]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +36,7 @@ class Table:
     columns: tuple[Column, ...]  # every column of the file
     notes: tuple[str, ...]
     parsed: Parsed
+    target_guess: str | None  # the note that says so, if the target was guessed
 
     @property
     def name(self) -> str:
@@ -73,167 +53,242 @@ def read_table(data: bytes, name: str, options: ReadOptions = GUESS_ALL) -> Tabl
 
 def interpret(parsed: Parsed, options: ReadOptions = GUESS_ALL) -> Table:
     """Uses the options on meaning only."""
-    _check_shape(parsed)
-    real_names = dating_names(parsed)
-    choices = roles.resolve_choices(parsed, options, real_names)
-    target, why = roles.choose_target(parsed, choices)
-    encoder = Encoder(parsed, options.match_case)
-    answers, classes = _read_target(encoder, target, _task(parsed, target, options, choices), options)
-    answered = ~np.isnan(answers) if classes is None else answers != UNKNOWN_CLASS
-    role_of = roles.feature_roles(parsed, target, choices, answered)
-
-    used = {position: role for position, role in role_of.items() if role.name != LEFT_OUT}
-    rows = ALL_ROWS if answered.all() else answered
-    features = [_read_feature(encoder, position, role, rows) for position, role in used.items()]
-    all_roles = sorted((role_of | {target: Role(TARGET, why)}).items())
-    fields = tuple(_field(parsed, i, role, classes, real_names) for i, role in all_roles)
-    decimal = (parsed.decimal or ".") if parsed.decimal_is_known else None
-    schema = Schema(
-        parsed.name,
-        fields,
-        Format(parsed.encoding, parsed.sheet, parsed.separator, decimal, parsed.header),
-        options,
-        tuple(DATING_CLASSES.items()) if fields[target].shown_name == DATING_TARGET else (),
-    )
-    ids = {f.name: cells for f, cells in zip(fields, parsed.cells, strict=True) if f.role == ID}
-    dataset = Dataset(
-        values=side_by_side([values for values, _ in features]),
-        target=answers[rows],
-        classes=classes,
-        columns=tuple(parsed.columns[position] for position in used),
-        categories=tuple(categories for _, categories in features),
-        target_name=parsed.columns[target],
-        kinds=tuple(field.kind for field in schema.features),
-        lines=parsed.lines[rows],
-        ids=Ids(ids if rows is ALL_ROWS else {name: cells.take(answered) for name, cells in ids.items()}),
-    )
-    columns = tuple(
-        Column(parsed.columns[i], role.name, role.reason, role.is_date, parsed.cells[i])
-        for i, role in all_roles
-    )
-    notes = [
-        *parsed.notes,
-        *_unanswered_note(parsed.lines[~answered]),
-        *_role_notes(parsed, role_of),
-        *encoder.notes,
-    ]
-    return Table(schema, dataset, schema.shown(dataset), parsed.lines[rows], columns, bounded(notes), parsed)
+    _check_shape(parsed, options)
+    return _Reading(parsed, options).table()
 
 
-def _field(
-    parsed: Parsed, position: int, role: Role, classes: tuple[str, ...] | None, real_names: dict[str, str]
-) -> Field:
-    cells, name = parsed.cells[position], parsed.columns[position]
-    is_number = {NUMERIC: True, NOMINAL: False, TARGET: classes is None}.get(role.name, cells.is_numeric)
-    known = Field(
-        name,
-        DATE if role.is_date else NUMBER if is_number else CATEGORY,
-        FEATURE if role.name in (NUMERIC, NOMINAL) else ID if role.is_id else role.name,
-        parsed.written_names[position],
-        real_names.get(name),
-    )
-    if role.is_date or not (is_number or cells.is_numeric):
-        return known
-    low, high = np.clip(cells.span, -LARGEST, LARGEST).tolist()
-    span = (low, high) if low <= high else None
-    return replace(known, span=span, unit=cells.numerals.unit, has_words=cells.word_count > 0)
-
-
-def _unanswered_note(lines: np.ndarray) -> list[str]:
-    return (
-        [f"Left out {count_of(len(lines), 'row')} without a target: {name_lines(lines)}."]
-        if len(lines)
-        else []
-    )
-
-
-def _check_shape(parsed: Parsed) -> None:
+def _check_shape(parsed: Parsed, options: ReadOptions) -> None:
     if not len(parsed.lines):
         raise InputError(f"{parsed.name} has a header but no rows of data.")
-    if len(parsed.columns) < 2:
-        hint = "; if it has more, choose the separator" if parsed.separator else ""
-        raise InputError(
-            f"{parsed.name} has only one column, and a table needs a feature and a target{hint}."
+    if len(parsed.columns) > 1 or options.target == NO_TARGET:
+        return
+    if is_free_text("text", parsed.cells[0]):
+        raise InputError(f"{parsed.name} holds only sentences, and a table needs a feature and a target.")
+    hint = "; if it has more, choose the separator" if parsed.separator else ""
+    raise InputError(f"{parsed.name} has only one column, and a table needs a feature and a target{hint}.")
+
+
+class _Reading:
+    """A training file on its way to a `Table`: first the target, then the rows that have one."""
+
+    def __init__(self, parsed: Parsed, options: ReadOptions) -> None:
+        self.source, self.options = parsed, options
+        self.real_names = dating_names(parsed)
+        self.choices: Choices = resolve_choices(parsed, options, self.real_names)
+        self.encoder = Encoder(parsed, options)
+        for position in set(range(len(parsed.columns))) - {*self.choices.nominal, *self.choices.text}:
+            self.encoder.read_durations(position)
+        self.fields: dict[int, Field] = {}
+
+    @property
+    def parsed(self) -> Parsed:
+        return self.encoder.parsed
+
+    def table(self) -> Table:
+        target, why = self._choose_target()
+        answers, classes = np.full(len(self.parsed.lines), np.nan), None
+        answered = np.ones(len(answers), bool)
+        if target is not None:
+            answers, classes = self._read_target(target, why)
+            answered = ~np.isnan(answers) if classes is None else answers != UNKNOWN_CLASS
+        uses = choose_uses(self.parsed, target, self.choices, answered)
+        notes = [*self.parsed.notes, *self._unanswered_note(~answered), *notes_on(self.parsed, uses)]
+        for position, use in uses.items():
+            self._describe(position, use)
+        schema = self._schema()
+        dataset = self._dataset(schema, answers, classes, answered)
+
+        reasons = {position: use.reason for position, use in uses.items()}
+        columns = tuple(
+            Column(field, reasons.get(position, why), self.parsed.cells[position])
+            for position, field in enumerate(schema.fields)
+        )
+        guess = None
+        if why not in (CHOSEN, DECLARED):
+            name = quote(self.real_names.get(dataset.target_name, dataset.target_name))
+            guess = f"The target is a guess: {name} is {why}."
+        notes = [*filter(None, [guess]), *notes, *self.encoder.notes]
+        lines = self.parsed.lines[_rows(answered)]
+        dataset = replace(dataset, lines=lines)
+        return Table(
+            schema, dataset, schema.shown(dataset), lines, columns, bounded(notes), self.source, guess
         )
 
+    def _choose_target(self) -> tuple[int | None, str]:
+        if self.choices.target or self.options.target == NO_TARGET:
+            return next(iter(self.choices.target), None), CHOSEN
+        return guess_target(self.parsed, self.choices)
 
-def _task(parsed: Parsed, target: int, options: ReadOptions, choices: roles.Choices) -> str:
-    if options.task:
-        return options.task
-    if target in choices.nominal | choices.numeric:
-        return "classification" if target in choices.nominal else "regression"
-    return roles.guess_task(parsed.columns[target], parsed.cells[target])
+    def _task(self, target: int) -> str:
+        if self.options.task:
+            return self.options.task
+        if target in self.choices.nominal + self.choices.numeric:
+            return "classification" if target in self.choices.nominal else "regression"
+        return guess_task(self.parsed.columns[target], self.parsed.cells[target])
 
-
-def _read_target(
-    encoder: Encoder, target: int, task: str, options: ReadOptions
-) -> tuple[np.ndarray, tuple[str, ...] | None]:
-    parsed = encoder.parsed
-    cells, name = parsed.cells[target], parsed.columns[target]
-    subject = f"{parsed.name}: the target, {quote(name)},"
-    advice = "choose another column as the target"
-    if not options.target and len(cells) >= roles.ROWS_TO_JUDGE_IDS:
-        if holds_dates(cells):
-            raise InputError(f"{subject} holds dates; {advice}.")
-        if roles.is_named_like_id(name) and roles.differs_in_nearly_every_row(cells):
-            raise InputError(f"{subject} looks like an id; {advice}.")
-    if task == "regression":
-        if cells.numeric_share < 0.5:
-            raise InputError(f"{subject} does not hold numbers, which regression needs.")
-        numbers = encoder.numbers(target)
-        if np.count_nonzero(~np.isnan(numbers)) < 2:
-            raise InputError(f"{subject} has a number in fewer than two rows.")
-        return numbers, None
-    is_meant = (options.task or cells.is_numeric) and cells.distinct <= MOST_LONE_CLASSES
-    if not is_meant and roles.differs_in_nearly_every_row(cells):
-        raise InputError(f"{subject} differs in nearly every row, so it has no classes to learn; {advice}.")
-    labels = encoder.labels(target)
-    if not labels.names:
-        raise InputError(f"{subject} has no values; {advice}.")
-    if len(labels.names) == 1:
-        # Above nothing but words, a first row of data can pass for a header.
-        in_doubt = parsed.header and options.header is None and not any(c.is_numeric for c in parsed.cells)
-        hint = ", so choose 'no header' if the first row is data" if in_doubt else ""
-        raise InputError(
-            f"{subject} has a single class, {quote(labels.names[0])}; at least two are needed{hint}."
-        )
-    return labels.codes, labels.names
-
-
-def _read_feature(
-    encoder: Encoder, position: int, role: Role, rows: np.ndarray | slice
-) -> tuple[np.ndarray, tuple[str, ...] | None]:
-    if role.name == NOMINAL:
-        coded = encoder.categories(position, rows=rows)
-        return coded.codes, coded.names
-    values = encoder.numbers(position, role.is_date)[rows]
-    if np.isnan(values[0]) and np.isnan(values).all():
-        raise InputError(
-            f"{encoder.parsed.name}: column {quote(encoder.parsed.columns[position])} has no number in any "
-            "row with a target; drop it, or make it nominal."
-        )
-    return values, None
-
-
-def _role_notes(parsed: Parsed, role_of: dict[int, Role]) -> list[str]:
-    left_out: dict[str, list[str]] = {}
-    hints = []
-    for position, role in role_of.items():
-        cells, name = parsed.cells[position], parsed.columns[position]
-        if role.is_guessed_out:
-            left_out.setdefault(role.reason, []).append(name)
-        if role.reason == "chosen" or role.is_date:
-            continue
-        if role.name == NUMERIC and roles.looks_like_serial_numbers(cells, position):
-            hints.append(f"{quote(name)} looks like an id but is used as a feature; drop it if it is one.")
-        elif (
-            not cells.is_numeric
-            and not cells.declared_nominal
-            and cells.numeric_share > 0.5
-            and (cells.distinct > 10 or cells.word_count == 1)
-        ):
-            hints.append(
-                f"{quote(name)} is not numeric, because {1 - cells.numeric_share:.0%} of its cells are text "
-                f"such as {quote(cells.text(cells.unreadable[0]))}; make it numeric to treat those as gaps."
+    def _read_target(self, target: int, why: str) -> Values:
+        parsed, options = self.parsed, self.options
+        cells, name = parsed.cells[target], parsed.columns[target]
+        subject = f"{parsed.name}: the target, {quote(name)},"
+        advice = "choose another column as the target"
+        if why != CHOSEN and len(cells) >= ROWS_TO_JUDGE_IDS:
+            if holds_dates(cells):
+                raise InputError(f"{subject} holds dates; {advice}.")
+            if is_named_like_id(name) and differs_in_nearly_every_row(cells):
+                raise InputError(f"{subject} looks like an id; {advice}.")
+        if self._task(target) == "regression":
+            if cells.numeric_share < 0.5:
+                raise InputError(f"{subject} does not hold numbers, which regression needs.")
+            self._describe(target, Use(TARGET, NUMBER, why))
+            numbers = self.encoder.numbers(target)
+            if np.count_nonzero(~np.isnan(numbers)) < 2:
+                raise InputError(f"{subject} has a number in fewer than two rows.")
+            return numbers, None
+        is_meant = (options.task or cells.is_numeric) and cells.distinct <= MOST_LONE_CLASSES
+        if not is_meant and differs_in_nearly_every_row(cells):
+            raise InputError(
+                f"{subject} differs in nearly every row, so it has no classes to learn; {advice}."
             )
-    return [*(f"Left out {quote_all(names)}: {reason}." for reason, names in left_out.items()), *hints]
+        self._describe(target, Use(TARGET, CATEGORY, why))
+        labels = self.encoder.labels(target)
+        if not labels.names:
+            raise InputError(f"{subject} has no values; {advice}.")
+        if len(labels.names) == 1:
+            # Above nothing but words, a first row of data can pass for a header.
+            in_doubt = (
+                parsed.header and options.header is None and not any(c.is_numeric for c in parsed.cells)
+            )
+            hint = ", so choose 'no header' if the first row is data" if in_doubt else ""
+            raise InputError(
+                f"{subject} has a single class, {quote(labels.names[0])}; at least two are needed{hint}."
+            )
+        return labels.codes, labels.names
+
+    def _unanswered_note(self, unanswered: np.ndarray) -> list[str]:
+        lines = self.parsed.lines[unanswered]
+        if not len(lines):
+            return []
+        return [f"Left out {count_of(len(lines), 'row')} without a target: {name_lines(lines)}."]
+
+    def _describe(self, position: int, use: Use) -> None:
+        """Make the column's field, and gaps of its missing codes."""
+        cells, name = self.parsed.cells[position], self.parsed.columns[position]
+        written, shown = self.parsed.written_names[position], self.real_names.get(name)
+        field = Field(name, use.kind, use.role, written, shown, use.kept)
+        is_read = use.is_feature or use.role in (TARGET, TIME)
+        if use.kind == DATE and is_read:
+            day_first = self.encoder.is_day_first(position)
+            field = replace(field, day_first=day_first, date_format=cells.declared.date_format)
+        may_have_codes = (
+            is_read and position not in self.choices.keep and MISSING_CODES.intersection(cells.span)
+        )
+        if use.kind == NUMBER and may_have_codes:
+            field = replace(field, missing_codes=find_missing_codes(cells.read_numbers()))
+            self.encoder.blank_codes(position, field.missing_codes, "; keep the column if it is a real value")
+            cells = self.parsed.cells[position]
+        if (use.kind == NUMBER or cells.is_numeric) and not np.isnan(cells.span[0]):
+            field = replace(field, span=cells.span, unit=cells.unit, has_words=cells.word_count > 0)
+        self.fields[position] = field
+
+    def _schema(self) -> Schema:
+        parsed = self.parsed
+        fields = tuple(self.fields[position] for position in range(len(parsed.columns)))
+        decimal = (parsed.decimal or ".") if parsed.decimal_is_known else None
+        written = Format(parsed.encoding, parsed.sheet, parsed.separator, decimal, parsed.header)
+        is_dating = any(field.role == TARGET and field.shown_name == DATING_TARGET for field in fields)
+        return Schema(parsed.name, fields, written, self.options, tuple(DATING_CLASSES.items()) * is_dating)
+
+    def _dataset(
+        self, schema: Schema, answers: np.ndarray, classes: tuple[str, ...] | None, answered: np.ndarray
+    ) -> Dataset:
+        features = [position for position, field in enumerate(schema.fields) if field.is_feature]
+        values, categories = side_by_side(
+            (self._read_feature(position, answered) for position in features),
+            int(np.count_nonzero(answered)),
+            len(features),
+        )
+        position_of = {field.role: position for position, field in self.fields.items()}
+        return Dataset(
+            values=values,
+            target=answers[_rows(answered)],
+            classes=classes,
+            columns=tuple(field.name for field in schema.features),
+            categories=categories,
+            target_name=schema.target.name if schema.target else "",
+            kinds=tuple(field.kind for field in schema.features),
+            ids=self._ids(answered),
+            groups=self._read_groups(position_of[GROUP], answered) if GROUP in position_of else None,
+            times=self._read_times(position_of[TIME], answered) if TIME in position_of else None,
+        )
+
+    def _read_feature(self, position: int, answered: np.ndarray) -> Values:
+        field, cells = self.fields[position], self.parsed.cells[position]
+        if field.kind == TEXT:
+            return code_texts(cells if answered.all() else cells.take(answered))
+        if field.kind == CATEGORY:
+            coded = self.encoder.categories(position, rows=None if answered.all() else answered)
+            return coded.codes, coded.names
+        values = self._read_numbers(position, answered)
+        if field.span and (found := find_squeezer(values, *field.span)):
+            lines = self.parsed.lines[answered][values == found[0]]
+            self.encoder.notes.append(
+                f"In {quote(field.name)}, {spell(found[0])} squeezes all other values into "
+                f"{'under 1%' if found[1] < 0.01 else f'{found[1]:.0%}'} of the scale: {name_lines(lines)}; "
+                "if it stands for a gap, name it as a missing value."
+            )
+        return values, None
+
+    def _read_numbers(self, position: int, answered: np.ndarray) -> np.ndarray:
+        field = self.fields[position]
+        if field.kind == DATE:
+            values = self.encoder.days(position, field.day_first, field.date_format)[_rows(answered)]
+        else:
+            values = self.encoder.numbers(position)[_rows(answered)]
+        if np.isnan(values[0]) and np.isnan(values).all():
+            raise InputError(
+                f"{self.parsed.name}: column {quote(field.name)} has no {field.kind} "
+                "in any row with a target; drop it, or make it nominal."
+            )
+        return values
+
+    def _ids(self, answered: np.ndarray) -> Ids:
+        """The chosen ones first, and a mere index last, since the first is what a row is called by."""
+        guessed = [
+            position
+            for position, field in sorted(self.fields.items())
+            if field.role == ID or (field.role == GROUP and is_named_like_id(field.name))
+        ]
+        guessed.sort(
+            key=lambda p: self.fields[p].role == GROUP or self.fields[p].written_name in ("", "Unnamed: 0")
+        )
+        ids = {self.fields[p].name: self.source.cells[p] for p in (*self.choices.id, *guessed)}
+        return Ids(ids if answered.all() else {name: cells.take(answered) for name, cells in ids.items()})
+
+    def _read_groups(self, position: int, answered: np.ndarray) -> np.ndarray:
+        coded, name = self.encoder.categories(position, rows=answered), quote(self.parsed.columns[position])
+        if len(coded.names) < 2:
+            raise InputError(f"{self.parsed.name}: the group, {name}, is the same in every row.")
+        if not coded.names[0]:
+            lines = name_lines(self.parsed.lines[answered][coded.codes == 0])
+            self.encoder.notes.append(f"Rows without a {name} count as one more group: {lines}.")
+        return coded.codes
+
+    def _read_times(self, position: int, answered: np.ndarray) -> np.ndarray:
+        name = quote(self.parsed.columns[position])
+        if self.fields[position].kind not in (NUMBER, DATE):
+            raise InputError(f"{self.parsed.name}: the time, {name}, holds neither dates nor numbers.")
+        times = self._read_numbers(position, answered)
+        unknown, earliest = np.isnan(times), np.nanmin(times)
+        if earliest == np.nanmax(times):
+            raise InputError(f"{self.parsed.name}: the time, {name}, is the same in every row.")
+        if unknown.any():
+            lines = name_lines(self.parsed.lines[answered][unknown])
+            self.encoder.notes.append(
+                f"Rows without a {name} count as the earliest, and are never tested: {lines}."
+            )
+        return np.where(unknown, earliest, times)
+
+
+def _rows(answered: np.ndarray) -> np.ndarray | slice:
+    """An index that copies nothing where it takes every row."""
+    return slice(None) if answered.all() else answered

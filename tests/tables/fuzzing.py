@@ -9,7 +9,17 @@ import warnings
 import numpy as np
 
 from knn_core.errors import InputError
-from knn_core.tables import SEPARATORS, ReadOptions, read_queries, read_table, to_csv
+from knn_core.tables import (
+    NO_TARGET,
+    SEPARATORS,
+    ReadOptions,
+    read_queries,
+    read_table,
+    read_value,
+    show_values,
+    split_candidates,
+    to_csv,
+)
 from tests.tables.samples import (
     FRUIT,
     FRUIT_ARFF,
@@ -33,6 +43,11 @@ TEXTS = [
     "2\t13/01/2024\t5%\t红\t2\nTotal\t\t6\t\t\n",
     "red,big,A\nblue,small,B\nred,small,A\n",
     ",0,1,2\n" + "".join(f"{row},{row / 4},w{row % 3},{row % 2}\n" for row in range(25)),
+    "a\tb\tc\nc\tred blue\ts\n\tclass\tmeta\n1\tred\tx\n2\tblue\ty\n",
+    "@relation r\n@attribute d date 'dd/MM/yy'\n@attribute c numeric\n@data\n01/02/24,1\n03/02/24,2\n",
+    "lap,text,label\n"
+    + "".join(f"{20 + row}:00:00,we ran lap {row} in the rain,{row % 2}\n" for row in range(9)),
+    "age,y\n9999,1\n" + "".join(f"{20 + row},{row % 2}\n" for row in range(12)),
 ]
 PIECES = [
     *",;\t|\n\r \"'{}%#?-.\\\0，　²٣",
@@ -104,9 +119,12 @@ def random_options(chance):
         "decimal": ".,",
         "header": [True, False],
         "encoding": ["utf-16", "gbk", "latin-1"],
-        "target": "123",
+        "target": [*"123", NO_TARGET],
         "task": ["classification", "regression"],
-        **{role: [("1",), ("2",)] for role in ("drop", "keep", "nominal", "numeric")},
+        "group": "12",
+        "time": "12",
+        "missing": [("1",), ("red", "2,5")],
+        **{role: [("1",), ("2",)] for role in ("drop", "keep", "nominal", "numeric", "text", "id")},
     }
     return ReadOptions(
         **{name: chance.choice(values) for name, values in choices.items() if chance.random() < 0.07}
@@ -133,11 +151,15 @@ def try_seed(seed, make):
         with contextlib.suppress(InputError):
             result = read_table(data, "fuzz", options)
             check_sound(result)
-            assert result.dataset.answered.all()
+            assert result.dataset.answered.all() or options.target == NO_TARGET
+            result.schema.check(result.dataset)
+            split_candidates(result)
+            read_value(result, 0, show_values(result, 0, result.dataset.values[:1, 0])[0])
             training, was_read = chance.choice([training, result]), True
         with contextlib.suppress(InputError):
             second = read_queries(data, "fuzz", training, options)
             check_sound(second)
+            assert len(second.cells) == len(second.unanswerable) == len(second.dataset)
             to_csv(second.cells)
     return was_read
 

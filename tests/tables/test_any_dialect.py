@@ -58,4 +58,6 @@ def test_a_random_table_in_a_random_dialect_reads_back_equal(seed):
     result = table(write(chance, names, rows))
     assert rows_of(result) == rows
     assert names_of(result) == (names or [f"column {i + 1}" for i in range(width + 1)])
-    assert rows_of(queries(write(chance, names, rows), result)) == rows
+    # A row without a single feature cannot be answered, so it cannot be scored either.
+    scored = [row if set(row[:-1]) != {None} else [None] * len(row) for row in rows]
+    assert rows_of(queries(write(chance, names, rows), result)) == scored

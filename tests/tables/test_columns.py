@@ -173,11 +173,11 @@ def test_the_target_is_last_unless_named_or_chosen():
 
 
 def test_the_columns_can_be_offered_when_the_guessed_target_is_refused():
-    text = "kind,x,code\n" + "".join(f"{'AB'[row % 2]},{row % 3},c{row}\n" for row in range(30))
+    text = "kind,x,class\n" + "".join(f"{'AB'[row % 2]},{row % 3},c\n" for row in range(30))
     parsed = parse(text.encode(), "a.csv")
-    with pytest.raises(InputError, match="'code', differs in nearly every row"):
+    with pytest.raises(InputError, match="'class', has a single class"):
         interpret(parsed)
-    assert names_of(interpret(parsed, ReadOptions(target=parsed.columns[0]))) == ["x", "kind"]
+    assert names_of(interpret(parsed, ReadOptions(target=parsed.columns[0]))) == ["x", "class", "kind"]
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ def test_ids_are_known_by_their_values_from_twenty_rows():
     assert roles_of(table(with_classes(shuffled)))["x"] == "left out"
     assert roles_of(table(with_classes(range(19))))["x"] == "numeric"
     assert roles_of(table(with_classes([f"n{row}" for row in range(20)])))["x"] == "left out"
-    assert roles_of(table(with_classes([f"n{row}" for row in range(19)])))["x"] == "nominal"
+    assert roles_of(table(with_classes([f"n{row % 18}" for row in range(19)])))["x"] == "nominal"
     years = table(with_classes(range(1990, 2020)))
     assert roles_of(years)["x"] == "numeric"
     assert noted(years, "looks like an id")

@@ -1,10 +1,12 @@
 import csv
 import io
 
+import openpyxl
 import pandas as pd
 import pytest
 
-from knn_core.tables import to_csv
+from knn_core.errors import InputError
+from knn_core.tables import to_csv, to_xlsx, too_large_for_xlsx
 from tests.tables.samples import names_of, queries, rows_of, table
 
 
@@ -43,3 +45,33 @@ def test_a_download_uploads_again_to_the_same_table():
     result = table(to_csv(frame))
     assert (names_of(result), rows_of(result)) == (list(frame.columns), rows)
     assert written(queries(to_csv(frame), result).cells) == written(frame)
+
+
+def test_in_a_workbook_text_stays_text_and_numbers_look_as_written():
+    frame = pd.DataFrame(
+        {
+            "=id": ["00123", "7", None],
+            "long": ["110101199003070011", "1", "2"],
+            "note": ["=1+1", "http://a.b", "<r><t>x</r>"],
+            "price": ["1.50", "", "-3"],
+            "share": [0.25, None, float("inf")],
+            "count": [1, 2, 10**17],
+            "flag": [True, False, True],
+        }
+    )
+    sheet = openpyxl.load_workbook(io.BytesIO(to_xlsx(frame))).active
+    assert list(sheet.values) == [
+        tuple(frame.columns),
+        ("00123", "110101199003070011", "=1+1", 1.5, 0.25, 1, True),
+        ("7", "1", "http://a.b", None, None, 2, False),
+        (None, "2", "<r><t>x</r>", -3, "inf", str(10**17), True),
+    ]
+    assert [sheet["A1"].data_type, sheet["C2"].data_type, sheet["D2"].number_format] == ["s", "s", "0.00"]
+
+
+def test_what_excel_cannot_hold_is_refused():
+    assert too_large_for_xlsx(1_048_575, 1) is None
+    with pytest.raises(InputError, match="holds 1,048,575 rows"):
+        to_xlsx(pd.DataFrame({"x": range(1_048_576)}))
+    with pytest.raises(InputError, match="too long for an Excel cell"):
+        to_xlsx(pd.DataFrame({"x": ["a" * 40_000]}))

@@ -16,6 +16,7 @@ BUILT_IN_FACTS = {
     "wine": ((178, 13), ("class_0", "class_1", "class_2")),
     "breast-cancer": ((569, 30), ("benign", "malignant")),
     "diabetes": ((442, 10), None),
+    "four-points": ((4, 2), ("A", "B")),
 }
 
 
@@ -23,7 +24,7 @@ BUILT_IN_FACTS = {
 def test_built_in_tables(key):
     result = table(built_in_table(key)[1])
     assert (result.dataset.values.shape, result.dataset.classes) == BUILT_IN_FACTS[key]
-    assert result.notes == ()
+    assert result.notes == (result.target_guess,)
     assert (result.shown is result.dataset) == (key != "dating")
 
 
@@ -57,29 +58,34 @@ def test_word_labels_and_no_header():
 
 
 @pytest.mark.parametrize(
-    ("name", "target", "shape", "nominal"),
+    ("name", "shape", "nominal"),
     [
-        ("datingTestSet.txt", None, (1000, 3), 0),
-        ("dating_pasted.txt", None, (1000, 3), 0),
-        ("car.data", None, (1728, 6), 6),
-        ("glass.data", None, (214, 9), 0),
-        ("sonar.csv", None, (208, 60), 0),
-        ("breast-cancer-wisconsin.data", None, (699, 10), 0),
-        ("seeds_dataset.txt", None, (210, 7), 0),
-        ("winequality-red.csv", None, (1599, 11), 0),
-        ("titanic.csv", "survived", (891, 9), 4),
-        ("wisc_bc_data.csv", "diagnosis", (569, 30), 0),
-        ("letterdata.csv", "letter", (20_000, 16), 0),
-        ("insurance.csv", None, (1338, 6), 3),
-        ("vote.arff", None, (435, 16), 16),
+        ("datingTestSet.txt", (1000, 3), 0),
+        ("dating_pasted.txt", (1000, 3), 0),
+        ("car.data", (1728, 6), 6),
+        ("glass.data", (214, 9), 0),
+        ("sonar.csv", (208, 60), 0),
+        ("breast-cancer-wisconsin.data", (699, 10), 0),
+        ("seeds_dataset.txt", (210, 7), 0),
+        ("winequality-red.csv", (1599, 11), 0),
+        ("titanic.csv", (891, 9), 4),
+        ("wisc_bc_data.csv", (569, 30), 0),
+        ("letterdata.csv", (20_000, 16), 0),
+        ("insurance.csv", (1338, 6), 3),
+        ("vote.arff", (435, 16), 16),
     ],
 )
-def test_public_tables(reference, name, target, shape, nominal):
+def test_public_tables(reference, name, shape, nominal):
     data = (reference / "tables" / name).read_bytes()
-    result = table(data, target=target)
+    result = table(data)
     assert (result.dataset.values.shape, result.dataset.nominal.sum()) == (shape, nominal)
     assert (result.dataset.task == "regression") == (name == "insurance.csv")
-    assert rows_of(queries(data, result)) == rows_of(result)
+    second = queries(data, result)
+    assert second.is_training
+    assert np.array_equal(second.dataset.values, result.dataset.values, equal_nan=True)
+    assert np.array_equal(
+        second.dataset.target[~second.unanswerable], result.dataset.target[~second.unanswerable]
+    )
 
 
 def test_the_dating_data_pasted_with_line_numbers(reference):
@@ -89,3 +95,23 @@ def test_the_dating_data_pasted_with_line_numbers(reference):
     assert result.shown.columns == REAL_NAMES
     assert noted(result, "row numbers")
     assert rows_of(queries(pasted, table(DATING))) == rows_of(queries(DATING, result)) == rows_of(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "texts", "ids"),
+    [
+        ("text/sms_spam.csv", "type", ["text"], []),
+        ("text/banking_train.csv", "category", ["text"], []),
+        ("text/waimai_10k.csv", "label", ["review"], []),
+        ("tables/titanic.csv", "survived", [], ["name"]),
+        ("tables/wisc_bc_data.csv", "diagnosis", [], ["id"]),
+        ("tables/letterdata.csv", "letter", [], []),
+        ("tables/penguins.csv", "species", [], []),
+        ("tables/fmri.csv", "signal", [], []),
+        ("tables/taxis.csv", "dropoff_borough", [], []),
+    ],
+)
+def test_guesses_on_public_tables(reference, name, target, texts, ids):
+    dataset = table((reference / name).read_bytes()).dataset
+    assert (dataset.target_name, list(dataset.ids)) == (target, ids)
+    assert [dataset.columns[column] for column in dataset.columns_of("text")] == texts

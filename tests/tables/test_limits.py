@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from knn_core.errors import InputError
+from knn_core.tables.formats import records
 from tests.tables.samples import (
     FRUIT,
     FRUIT_ARFF,
@@ -15,6 +16,7 @@ from tests.tables.samples import (
     FRUIT_XLS,
     ods,
     queries,
+    rows_of,
     table,
     unzipped,
     xlsx,
@@ -134,3 +136,16 @@ def test_a_workbook_that_only_claims_a_huge_range_is_read():
     assert b'"A1:C5"' in sheet
     entries["xl/worksheets/sheet1.xml"] = sheet.replace(b'"A1:C5"', b'"A1:XFD1048576"')
     assert len(table(zipped(entries)).dataset) == 4
+
+
+@pytest.mark.parametrize(
+    "odd", ["1,2,A", "300,2.5,A", "70000,,A", "oops,2,A", "1,2", '1,2,"A\n"', f"{10**17 + 1},2,A\n0.5,2,A"]
+)
+def test_a_large_file_reads_the_same_slab_by_slab(monkeypatch, odd):
+    lines = [f"{row % 9},{row % 7},{'AB'[row % 2]}" for row in range(400)]
+    text = "\n".join([*lines[:300], odd, *lines[300:]])
+    whole = table(text)
+    monkeypatch.setattr(records, "_CELLS_AT_ONCE", 100)
+    in_slabs = table(text)
+    assert (rows_of(in_slabs), in_slabs.notes) == (rows_of(whole), whole.notes)
+    assert in_slabs.lines.tolist() == whole.lines.tolist()

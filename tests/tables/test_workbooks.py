@@ -1,8 +1,13 @@
 import datetime
+import io
 
+import openpyxl
 import pytest
+import xlsxwriter
 
 from knn_core.errors import InputError
+from knn_core.tables import to_csv
+from knn_core.tables.formats.sheets.number_formats import show
 from tests.tables.samples import (
     FRUIT,
     FRUIT_CSV,
@@ -93,3 +98,113 @@ def test_cells_keep_their_meaning():
 def test_a_bad_workbook_gets_a_sentence(data, cause):
     with pytest.raises(InputError, match=cause):
         table(data)
+
+
+def edited(rows, edit):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(s=rows)))
+    edit(book.active)
+    data = io.BytesIO()
+    book.save(data)
+    return data.getvalue()
+
+
+def test_a_merged_cell_holds_for_all_its_rows():
+    def merge(sheet):
+        for cells in ("B1:C1", "C3:C5", "C6:C7"):
+            sheet.merge_cells(cells)
+
+    rows = [["Trees"], ["x", "class"], [1, "oak"], [2], [3], [4, "elm"], [5]]
+    result = table(edited([[None, *row] for row in rows], merge))
+    assert rows_of(result) == [[1, "oak"], [2, "oak"], [3, "oak"], [4, "elm"], [5, "elm"]]
+
+
+def test_merged_and_formatted_cells_of_an_opendocument_sheet():
+    def row(share, more):
+        return (
+            f'<table:table-row><table:table-cell office:value-type="percentage" office:value="{share}">'
+            f"<text:p>{share:.0%}</text:p></table:table-cell>{more}</table:table-row>"
+        )
+
+    merged = '<table:table-cell table:number-rows-spanned="2" office:value-type="string"><text:p>B</text:p>'
+    data = ods(
+        [["x", "class"], [0.1, "A"]],
+        row(0.2, merged + "</table:table-cell>") + row(0.3, "<table:covered-table-cell/>"),
+    )
+    assert rows_of(table(data)) == [[0.1, "A"], [0.2, "B"], [0.3, "B"]]
+    assert queries(data, table(data)).cells["x"].tolist() == ["0.1", "20%", "30%"]
+
+
+def test_durations_are_hours_and_come_back_as_shown():
+    data = xlsx(
+        s=[["lap", "class"], [datetime.timedelta(hours=36), "A"], [datetime.timedelta(minutes=90), "B"]]
+    )
+    training = table(data)
+    cells = queries(data, training).cells
+    assert cells["lap"].tolist() == ["36:00:00", "1:30:00"]
+    assert rows_of(training) == rows_of(table(to_csv(cells))) == [[36, "A"], [1.5, "B"]]
+    assert rows_of(queries("lap\n1:30:00\n", training)) == [[1.5, None]]
+
+
+def test_formulas_with_no_saved_result_get_a_sentence():
+    rows = [["x", "y", "sum"], *([row, row % 2, f"=A{row}+B{row}"] for row in range(2, 9))]
+    dummies = io.BytesIO()
+    with xlsxwriter.Workbook(dummies, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    for data in (xlsx(s=rows), dummies.getvalue()):
+        with pytest.raises(InputError, match="formulas with no saved result, from row 2 on"):
+            table(data)
+    result = table(xlsx(s=[*SHEET, ["=SUM(A2:A5)"]]))
+    assert rows_of(result) == FRUIT
+    assert noted(result, "no saved result", "row 6")
+
+
+def test_cells_come_back_as_they_were_shown_and_are_read_as_they_are_stored():
+    def dress(sheet):
+        for cell, code in {"B3": "00000", "C3": "0%", "D3": "dd/mm/yyyy"}.items():
+            sheet[cell].number_format = code
+
+    rows = [
+        [],
+        ["id", "share", "day", "class"],
+        [1234, 0.454, datetime.date(2024, 5, 1), "A"],
+        [7, 0.5, None, "B"],
+    ]
+    data = edited([[None, *row] for row in rows], dress)
+    training = table(data)
+    second = queries(data, training)
+    assert second.cells.to_numpy().tolist() == [["01234", "45%", "01/05/2024", "A"], ["7", "0.5", "", "B"]]
+    assert rows_of(second) == [[0.454, "A"], [0.5, "B"]]
+    assert training.dataset.ids["id"].to_pylist() == second.dataset.ids["id"].to_pylist() == ["01234", "7"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "code", "shown"),
+    [
+        (1234.5, "#,##0.00", "1,234.50"),
+        (2.5, "0", "3"),
+        (0.4567, "0.0%", "45.7%"),
+        (-1234.0, '"$"#,##0_);[Red]\\("$"#,##0\\)', "($1,234)"),
+        (-3.0, "0.0\\ [$€-407]", "-3.0 €"),
+        (1.5, "0.0##", "1.5"),
+        (12345.0, "0.00E+00", "1.23E+04"),
+        (12345678.0, "000\\-00\\-0000", "012-34-5678"),
+        (0.5, "# ?/?", None),
+        (datetime.datetime(2024, 5, 1, 14, 5), "d-mmm-yy h:mm AM/PM", "1-May-24 2:05 PM"),
+        (datetime.date(2024, 5, 1), 'yyyy"年"m"月"d"日";@', "2024年5月1日"),
+        (datetime.time(0, 12, 30), "mm:ss", "12:30"),
+        ("word", "0.00", None),
+    ],
+)
+def test_number_formats(cell, code, shown):
+    assert show(cell, code) == shown
+
+
+def test_the_training_workbook_opens_on_its_other_sheet():
+    data = xlsx(fruit=SHEET, remarks=[["by", "me"]], new=[FRUIT_NAMES[:2], [1, "red"]])
+    training = table(data)
+    second = queries(data, training)
+    assert (second.parsed.sheet, second.is_training, rows_of(second)) == ("new", False, [[1, "red", None]])
+    assert noted(second, "Read sheet 'new'")
+    assert queries(data, training, sheet="fruit").is_training

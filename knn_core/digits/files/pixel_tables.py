@@ -12,8 +12,7 @@ from knn_core.digits.photo.filters import rim
 from knn_core.digits.sets import DigitSet
 from knn_core.errors import InputError
 from knn_core.runtime.parallel import Progress
-from knn_core.tables import Parsed, parse
-from knn_core.tables.cells import Cells
+from knn_core.tables import Cells, Parsed, parse
 from knn_core.wording import name_lines, quote
 
 SMALLEST_SIDE = 8

@@ -1,14 +1,17 @@
 """A DataFrame as columns of cells, like those of the same table saved as CSV."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from knn_core.dataset import CATEGORY
 from knn_core.errors import InputError
-from knn_core.tables.cells import Cells
-from knn_core.tables.delimited import Body, check_size
-from knn_core.tables.parsing import Parsed, assemble
+from knn_core.tables.columns.cells import Cells, Declared
+from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.formats.delimited import check_size
+from knn_core.tables.formats.parsing import named_columns, without_leftovers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,15 +21,15 @@ FRAME_NAME = "The DataFrame"
 
 def parse_frame(frame: "pd.DataFrame", name: str = FRAME_NAME, every_row: bool = False) -> Parsed:
     """The index is ignored, and a row's line is its position from 1."""
-    check_size(*frame.shape, name)
+    check_size(len(frame), len(frame.columns), name)
     if not len(frame.columns):
         raise InputError(f"{name} has no columns.")
     header = [
         " ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns
     ]
     columns = [_cells(column) for _, column in frame.items()]
-    body = Body([cells.raw for cells in columns], np.arange(1, len(frame) + 1), [])
-    return assemble(name, header, columns, body, [], every_row)
+    parsed = named_columns(name, header, columns, np.arange(1, len(frame) + 1))
+    return replace(parsed if every_row else without_leftovers(parsed, header), header=True)
 
 
 def _cells(column: "pd.Series") -> Cells:
@@ -34,7 +37,7 @@ def _cells(column: "pd.Series") -> Cells:
         texts = _texts(column.cat.categories.to_series())
         codes = column.cat.codes.to_numpy()
         raw = texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
-        return Cells(raw, declared_nominal=True)
+        return Cells(raw, declared=Declared(CATEGORY, categories=frozenset(texts.to_pylist())))
     if column.dtype.kind == "f":
         raw = pa.chunked_array([pa.array(column.to_numpy(na_value=np.nan), from_pandas=True)])
         # A float32's 0.1 is 0.1, not 0.10000000149.

@@ -47,7 +47,7 @@ is_plain = re.compile(PLAIN).fullmatch
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING
+    return cell[:5].lower() in MISSING
 
 
 def _decimals_that_fit(cell: str) -> list[str]:
@@ -102,6 +102,8 @@ class Numerals:
 def read_numerals(texts: pa.Array, decimal: str) -> Numerals:
     """The number in each trimmed text. A column that only makes sense with the other decimal mark gets it."""
     likely = matches(texts, _STARTS_LIKE_A_NUMBER)
+    if not likely.any():
+        return Numerals(np.full(len(texts), np.nan))
     plain = _matches_among(texts, likely, f"^{PLAIN}$")
     values = _cast(texts, plain)
     dressed = likely & ~plain

@@ -10,17 +10,20 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from knn_core.errors import InputError
 from knn_core.limits import COLUMNS, FULL_SIZE_HOST, HOST_SHARE, MEGABYTE, ROWS, UNPACKED_MB
 from knn_core.runtime.archives import open_zip
-from knn_core.tables.delimited import check_size
+from knn_core.tables.formats.delimited import check_size
 from knn_core.wording import quote, quote_all
 
 LINE_BREAK = "\v"  # within a cell
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_PROGRAM = Path(__file__).with_name("sheet_to_csv.py")
+# As a package of its own, since importing the product's would take ten times as long as a small sheet.
+_PROGRAM = "import sys; sys.path.append(sys.argv[1]); from sheets.program import main; main()"
+_MOST_UNCALCULATED = 3  # formulas to a column, such as its total
 _BASE_MEMORY = 250 * MEGABYTE
 _MEMORY_PER_BYTE = 20
 _BASE_SECONDS = 20
@@ -32,15 +35,17 @@ class Sheet:
     name: str
     all_names: tuple[str, ...]
     text: bytes  # CSV
+    formatted: dict[int, list[str | None]]  # by column, each row as displayed, or None if that is its value
+    notes: tuple[str, ...]
 
 
 def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _OLD_EXCEL))
 
 
-def read_sheet(data: bytes, name: str, wanted: str | None) -> Sheet:
+def read_sheet(data: bytes, name: str, wanted: str | None, formatted: bool) -> Sheet:
     """The wanted sheet, or else the first visible one that holds a table."""
-    first_line, _, text = _convert(data, name, wanted).partition(b"\n")
+    first_line, _, text = _convert(data, name, wanted, formatted).partition(b"\n")
     answer = json.loads(first_line)
     if answer.get("locked"):
         raise InputError(f"{name} is protected by a password; save it without one.")
@@ -50,9 +55,26 @@ def read_sheet(data: bytes, name: str, wanted: str | None) -> Sheet:
         raise InputError(f"{name} has no sheet {quote(wanted or '')}; it has {quote_all(answer['sheets'])}.")
     check_size(answer["rows"] - 1, answer["columns"], name)
     UNPACKED_MB.check(answer["size"] / MEGABYTE, name)
+    notes = _check_formulas(answer, name)
     if not text:
         raise InputError(f"{name}: sheet {quote(answer['sheet'])} is empty.")
-    return Sheet(answer["sheet"], tuple(answer["sheets"]), text)
+    if len(answer["sheets"]) > 1 and wanted is None:
+        notes.insert(0, f"Read sheet {quote(answer['sheet'])}, of {quote_all(answer['sheets'])}.")
+    shown = {int(column): texts for column, texts in answer["formatted"].items()}
+    return Sheet(answer["sheet"], tuple(answer["sheets"]), text, shown, tuple(notes))
+
+
+def _check_formulas(answer: dict[str, Any], name: str) -> list[str]:
+    """A program may write formulas without their results. A row of totals can go without, but no column."""
+    if not answer["uncalculated"]:
+        return []
+    row = answer["first uncalculated"] + 1
+    if answer["uncalculated"] > min(_MOST_UNCALCULATED, answer["rows"] / 3):
+        raise InputError(
+            f"{name} has formulas with no saved result, from row {row} on; "
+            "open it in a spreadsheet and save it again."
+        )
+    return [f"Formulas with no saved result count as missing, from row {row} on."]
 
 
 def _unpacked_size(data: bytes, name: str) -> int:
@@ -66,11 +88,12 @@ def _unpacked_size(data: bytes, name: str) -> int:
         return sum(entry.file_size for entry in archive.infolist())
 
 
-def _convert(data: bytes, name: str, wanted: str | None) -> bytes:
+def _convert(data: bytes, name: str, wanted: str | None, formatted: bool) -> bytes:
     size = _unpacked_size(data, name)
     memory = int(min(_BASE_MEMORY + _MEMORY_PER_BYTE * size, FULL_SIZE_HOST * HOST_SHARE / 2))
     request = {
         "sheet": wanted,
+        "formatted": formatted,
         "memory": memory,
         "rows": ROWS.value,
         "columns": COLUMNS.value,
@@ -78,7 +101,7 @@ def _convert(data: bytes, name: str, wanted: str | None) -> bytes:
     }
     try:
         result = subprocess.run(
-            [sys.executable, "-P", str(_PROGRAM)],
+            [sys.executable, "-P", "-c", _PROGRAM, str(Path(__file__).parent)],
             input=json.dumps(request).encode() + b"\n" + data,
             capture_output=True,
             timeout=_BASE_SECONDS + size / MEGABYTE,

@@ -1,5 +1,6 @@
 """Words -> codes, for class labels and nominal columns alike."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -8,10 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_core.dataset import UNKNOWN_CLASS
-from knn_core.tables.cells import Cells, spell
-from knn_core.tables.numerals import LARGEST, is_missing, is_plain
+from knn_core.tables.columns.cells import Cells, spell
+from knn_core.tables.columns.extremes import MISSING_CODES
+from knn_core.tables.columns.numerals import LARGEST, PLACEHOLDER, is_missing, is_plain
 
 Identity = str | float  # what all spellings of one category have in common
+# What people write in a second file's target where the answer is still to come.
+NO_ANSWERS = (
+    *("tbd", "tba", "tbc", "t.b.d.", "todo", "to do", "pending", "unknown", "none", "nil", "missing", "n.a."),
+    *("unlabeled", "unlabelled", "to predict", "??", "???", "？", "_", "未知", "待定", "待预测", "无"),
+)
 _LONGEST_NUMBER = 100
 _TYPED_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -24,21 +31,39 @@ class Coded:
 
 
 def code_categories(cells: Cells, match_case: bool, known: tuple[str, ...] = ()) -> Coded:
-    """A missing category is the category ""."""
-    texts = ["" if is_missing(text) else text for text in cells.words.texts.to_pylist()]
+    """A missing category is the category "", unless `NA` or the like was declared to be one."""
+    named = cells.declared.categories.union(known) - {"?"}
+    texts = [text if text in named or not is_missing(text) else "" for text in cells.words.texts.to_pylist()]
     return _code(texts, cells, match_case, known)
 
 
+def code_texts(cells: Cells, known: tuple[str, ...] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each different text is a category. The `known` ones keep their codes, and new ones follow."""
+    texts = ["" if is_missing(text) else text for text in cells.words.texts.to_pylist()]
+    names = (*known, *sorted(set(texts).difference(known)))
+    code_of = dict(zip(names, range(len(names)), strict=True))
+    return np.array([code_of[text] for text in texts], np.int32).take(cells.words.places), names
+
+
 def code_labels(cells: Cells, match_case: bool, known: tuple[str, ...] = ()) -> Coded:
-    """A missing label is UNKNOWN_CLASS. Among words, `NA` and `null` are labels like any other."""
+    """A missing label is UNKNOWN_CLASS. Among training's words, `NA` and `null` are labels like any other."""
     texts = cells.words.texts.to_pylist()
     unknown = {"", "?"}
-    if all(map(is_plain, known)) if known else cells.is_numeric and not cells.numerals.unit:
+    if known:
+        placeholders = [text for text in texts if _stands_for_no_answer(text)]
+        classes = {_identity(label, ".", match_case) for label in known} if placeholders else set()
+        unknown.update(text for text in placeholders if _identity(text, ".", match_case) not in classes)
+    elif cells.is_numeric and not cells.unit:
         # Among numbers, a word that comes back is a class (0 to 9 and X), and one that does not is a slip.
         strays = Counter(texts[place] for place in cells.words.places[cells.unreadable].tolist())
-        unknown.update(text for text, count in strays.items() if (count == 1 and not known) or text[0] == "#")
+        unknown.update(text for text, count in strays.items() if count == 1 or text[0] == "#")
         unknown.update(filter(is_missing, texts))
     return _code([None if text in unknown else text for text in texts], cells, match_case, known)
+
+
+def _stands_for_no_answer(text: str) -> bool:
+    is_code = is_plain(text) and (float(text) == -1 or float(text) in MISSING_CODES)
+    return bool(is_code or is_missing(text) or text.lower() in NO_ANSWERS or re.match(PLACEHOLDER, text))
 
 
 def _number(text: str, decimal: str) -> int | float | None:
@@ -67,26 +92,22 @@ def _identity(text: str, decimal: str, match_case: bool) -> Identity:
 
 def _code(texts: Sequence[str | None], cells: Cells, match_case: bool, known: tuple[str, ...]) -> Coded:
     """`texts` stand for `cells.words.texts`. The `known` names keep their codes, and new ones follow."""
-    # A known name means what it did in training, whatever this file's decimal mark.
-    as_known = {name: _identity(name, ".", match_case) for name in known}
-    known_names = {identity: name for name, identity in as_known.items()}
-    identities = {
-        text: as_known[text] if text in as_known else _identity(text, cells.decimal, match_case)
-        for text in texts
-        if text is not None
-    }
-    names = _names(identities, texts, cells.words.places) | known_names
-    order = [*known_names, *sorted(names.keys() - known_names.keys(), key=_sort_key)]
-    code_of = {identity: code for code, identity in enumerate(order)}
-    codes = np.array(
-        [UNKNOWN_CLASS if text is None else code_of[identities[text]] for text in texts], np.int32
-    )
-    merged = sorted(
-        (text, names[identity])
-        for text, identity in identities.items()
-        if isinstance(identity, str) and text != names[identity]
-    )
-    return Coded(codes.take(cells.words.places), tuple(names[identity] for identity in order), merged)
+    strangers = set(texts).difference(known)
+    identities = {text: _identity(text, cells.decimal, match_case) for text in strangers if text is not None}
+    names = _names(identities, texts, cells.words.places)
+    if identities:
+        # A known name means what it did in training, whatever this file's decimal mark.
+        names |= {_identity(name, ".", match_case): name for name in reversed(known)}
+    as_written = () if known else identities if cells.outgrows_floats else cells.declared.categories
+    name_of = {text: text if text in as_written else names[identity] for text, identity in identities.items()}
+    ranked = sorted((_sort_key(identities[text]), name) for text, name in name_of.items())
+    order = tuple(dict.fromkeys([*known, *(name for _, name in ranked)]))
+    code_of = dict(zip(order, range(len(order)), strict=True))
+    codes = [UNKNOWN_CLASS if text is None else code_of[name_of.get(text, text)] for text in texts]
+    merged = [
+        (text, name) for text, name in name_of.items() if text != name and isinstance(identities[text], str)
+    ]
+    return Coded(np.array(codes, np.int32).take(cells.words.places), order, sorted(merged))
 
 
 def _names(

@@ -1,18 +1,18 @@
 """How a text's lines split into cells."""
 
-import csv
 import io
 import re
 import string
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from knn_core.errors import InputError
-from knn_core.tables.cells import BLANKS
-from knn_core.tables.numerals import looks_numeric
+from knn_core.tables.columns.cells import BLANKS
+from knn_core.tables.columns.numerals import looks_numeric
 from knn_core.tables.options import SEPARATORS
 from knn_core.wording import quote
 
@@ -24,6 +24,8 @@ _RULE = re.compile(r"[-=:+_| ]*[-=_]{3}[-=:+_| ]*")
 _FULL_WIDTH = {"，": ",", "；": ";"}
 # What is left in a cell when its line was split at the wrong mark.
 _UNSPLIT = re.compile(r"[\t;,|，；]|^[-+.0-9eE]+\s+[-+.0-9]+(\s|$)|\S  +\S|\" \"")
+_LINES_SCORED = 60
+_SENTENCE_END = re.compile(r"""[^\W\d][.!?。！？]+["'”’)]?$""")
 _SPACE, _TAB, _NEWLINE, _QUOTE = b' \t\n"'
 
 
@@ -31,6 +33,7 @@ _SPACE, _TAB, _NEWLINE, _QUOTE = b' \t\n"'
 class Row:
     line: int
     cells: list[str]
+    end: int  # its last line
     is_comment: bool = False  # then `cells` lack the comment mark
 
     @property
@@ -59,7 +62,7 @@ def standardize(text: bytes, separator: str) -> tuple[bytes, str]:
         )
     mark = separator.encode()
     # A quote opens a cell only right after the separator.
-    if b'"' in text and mark + b' "' in text[:SAMPLE_BYTES]:
+    if b'"' in text and re.search(re.escape(mark) + b' "[^"]', text[:SAMPLE_BYTES]):
         cell = re.compile(rb'(^|%b) *+("[^"]*+(?:""[^"]*+)*+")' % re.escape(mark), re.MULTILINE)
         text = b"".join(cell.sub(rb"\1\2", block) for block in _blocks_of_lines(text))
     return text, separator
@@ -101,16 +104,18 @@ def _inside_quotes(letters: np.ndarray) -> np.ndarray:
 
 
 def head_of(text: bytes) -> bytes:
-    """Enough whole lines to guess from."""
-    end = text.find(b"\n", SAMPLE_BYTES, 8 * SAMPLE_BYTES)
+    """Enough whole lines to guess from; more if the last of them would end inside a quoted cell."""
+    is_open = text.count(b'"', 0, text.find(b"\n", SAMPLE_BYTES) + 1) % 2
+    end = -1 if is_open else text.find(b"\n", SAMPLE_BYTES, 8 * SAMPLE_BYTES)
     return text[: end if end > 0 else 8 * SAMPLE_BYTES]
 
 
 def sample_rows(text: bytes, delimiter: str, most: int = SAMPLE_ROWS) -> list[Row]:
     """The first rows that hold anything, trimmed."""
-    lines = io.StringIO(head_of(text).decode(errors="ignore"), newline="\n").readlines()
+    head = head_of(text).decode(errors="ignore")
+    lines = io.StringIO(head, newline="\n").readlines()
     rows: list[Row] = []
-    position = cells_seen = table_rows = 0
+    position = offset = cells_seen = table_rows = 0
     while position < len(lines) and table_rows < most and (cells_seen < SAMPLE_CELLS or table_rows < 12):
         comment = COMMENT.match(lines[position])
         if comment and _is_a_name(lines[position : position + 3], delimiter):
@@ -118,12 +123,17 @@ def sample_rows(text: bytes, delimiter: str, most: int = SAMPLE_ROWS) -> list[Ro
         if comment:
             cells, used = lines[position][comment.end() :].split(delimiter), 1
         else:
-            cells, used = _split_record(lines, position, delimiter)
-        row = Row(position + 1, [cell.strip(BLANKS) for cell in cells], bool(comment))
+            record = _patterns(delimiter)[0].match(head, offset) if '"' in lines[position] else None
+            if not record and rows and len(head) > 7 * SAMPLE_BYTES and lines[position].count('"') % 2:
+                break  # a document that the sample cuts off
+            line = record[0] if record else lines[position]
+            cells, used = split_line(line, delimiter), line.count("\n", 0, -1) + 1
+        row = Row(position + 1, [cell.strip(BLANKS) for cell in cells], position + used, bool(comment))
         if row.filled and not _RULE.fullmatch("".join(row.cells)[:200]):
             rows.append(row)
             table_rows += not comment
             cells_seen += len(cells)
+        offset += sum(map(len, lines[position : position + used]))
         position += used
     return rows
 
@@ -140,16 +150,28 @@ def _is_a_name(lines: list[str], delimiter: str) -> bool:
     )
 
 
-def _split_record(lines: list[str], start: int, delimiter: str) -> tuple[list[str], int]:
-    """The cells of the record that starts at this line, and how many lines it takes."""
-    if '"' in lines[start]:
-        for strict, reach in ((True, SAMPLE_ROWS), (False, 1)):
-            reader = csv.reader(lines[start : start + reach], delimiter=delimiter, strict=strict)
-            try:
-                return next(reader), reader.line_num
-            except csv.Error:
-                continue
-    return lines[start].split(delimiter), 1
+@cache
+def _patterns(delimiter: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A record whose quotes all close at the end of a cell; and any one cell, after its delimiter.
+
+    The `csv` module would do, but for its process-wide limit on a cell's length, which documents exceed.
+    """
+    mark, inside = re.escape(delimiter), '[^"]*+(?:""[^"]*+)*+'
+    cell = rf'(?:"{inside}"|(?!")[^{mark}\n]*+)'
+    return re.compile(rf"{cell}(?:{mark}{cell})*+\r?(?:\n|\Z)"), re.compile(
+        rf'{mark}(?:"({inside})"?)?([^{mark}]*)'
+    )
+
+
+def is_well_quoted(record: str, delimiter: str) -> bool:
+    return bool(_patterns(delimiter)[0].fullmatch(record))
+
+
+def split_line(record: str, delimiter: str, quoted: bool = True) -> list[str]:
+    if not quoted or '"' not in record:
+        return record.split(delimiter)
+    cells = _patterns(delimiter)[1].findall(delimiter + record)
+    return [inside.replace('""', '"') + rest for inside, rest in cells]
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -158,22 +180,62 @@ def usual_width(rows: list[Row]) -> int:
     return max(widths, key=lambda width: widths[width] * (1 if width > 1 else 0.3), default=1)
 
 
-def guess_separator(text: bytes) -> str:
-    """The one that splits most lines alike and leaves the fewest other separators inside the cells."""
-    lines = head_of(text).split(b"\n", 20 * SAMPLE_ROWS)[: 20 * SAMPLE_ROWS]
-    table_lines = (line for line in lines if line.strip() and not COMMENT.match(line[:9].decode("latin-1")))
-    sample = b"\n".join(line for line, _ in zip(table_lines, range(60), strict=False))
+def rank_separators(text: bytes) -> list[str]:
+    """Those that the text holds, first the one that splits most lines alike and leaves the fewest others.
+
+    Where none makes a table, the first is one that leaves the lines whole.
+    """
+    lines = (
+        line
+        for line in io.BytesIO(head_of(text))
+        if line.strip() and not COMMENT.match(line[:9].decode("latin-1"))
+    )
+    # A quoted cell may run over many lines, which count as one.
+    taken, records, is_open = [], 0, False
+    for line in lines:
+        taken.append(line)
+        is_open ^= line.count(b'"') % 2 == 1
+        records += not is_open
+        if records == _LINES_SCORED:
+            break
+    sample = b"".join(taken)
     present = [mark for mark in SEPARATORS.values() if mark.encode() in sample or mark == " "]
-    scores = {mark: _score(sample_rows(*standardize(sample, mark))) for mark in present}
-    best = max(scores, key=lambda mark: scores[mark])
-    return best if scores[best] > 0 else ","
+    scores = {mark: _score(sample, mark) for mark in present}
+    ranked = sorted(present, key=lambda mark: -scores[mark])
+    if scores[ranked[0]] > 0:
+        return ranked
+    return ["," if usual_width(sample_rows(sample, ",")) == 1 else "\t", *ranked]
 
 
-def _score(rows: list[Row]) -> float:
+def _score(sample: bytes, separator: str) -> float:
+    rows = sample_rows(*standardize(sample, separator), _LINES_SCORED)
+    may_be_prose = separator in (" ", "，") or (
+        separator == "," and 2 * sample.count(b", ") > sample.count(b",")
+    )
     width = usual_width(rows)
-    if width == 1:
-        return 0
     alike = [row for row in rows if len(row.cells) == width]
+    if width == 1 or (may_be_prose and _is_prose(rows, alike, separator)):
+        return 0
     cells = [cell for row in alike for cell in row.cells[:100]]
     unsplit = sum(bool(_UNSPLIT.search(cell[:200])) and not looks_numeric(cell) for cell in cells)
     return len(alike) / len(rows) * (1 - 0.6 * unsplit / len(cells))
+
+
+def _is_prose(rows: list[Row], alike: list[Row], separator: str) -> bool:
+    """Whether these are sentences, cut at their own spaces or commas."""
+    columns = list(zip(*(row.cells for row in alike), strict=True))
+    if any(2 * sum(map(looks_numeric, column)) > len(column) for column in columns[:100]):
+        return False
+    is_ragged = len(alike) < 0.7 * len(rows)
+    are_sentences = 2 * sum(bool(_SENTENCE_END.search(row.cells[-1][-4:])) for row in rows) > len(rows)
+    if separator == " ":
+        has_labels = any(2 * len(set(column)) <= len(column) for column in (columns[0], columns[-1]))
+        return is_ragged or (are_sentences and not has_labels) or (are_sentences and len(columns) > 3)
+    # A table of texts has a header of short names, or a column of labels or ids.
+    has_header = rows[0] is alike[0] and not any(map(_is_phrase, rows[0].cells))
+    has_labels = any(not any(map(_is_phrase, column)) for column in columns)
+    return (is_ragged or are_sentences) and not has_header and (not has_labels or len(alike) < len(rows) / 2)
+
+
+def _is_phrase(cell: str) -> bool:
+    return " " in cell or (len(cell) > 4 and cell[0] >= "\u3040")

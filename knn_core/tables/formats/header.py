@@ -1,13 +1,17 @@
 """Where a table starts, and whether its first row names the columns."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from knn_core.tables.dates import looks_like_date
-from knn_core.tables.dialect import Row, usual_width
-from knn_core.tables.numerals import PLACEHOLDER, is_missing, is_plain, looks_numeric
-from knn_core.tables.options import TARGET_NAMES
+from knn_core.tables.columns.cells import Declared
+from knn_core.tables.columns.dates import looks_like_date
+from knn_core.tables.columns.names import TARGETS
+from knn_core.tables.columns.numerals import PLACEHOLDER, is_missing, is_plain, looks_numeric
+from knn_core.tables.formats.dialect import Row, usual_width
+from knn_core.tables.formats.orange import read_header_rows, read_prefixes
 from knn_core.wording import name_lines
 
 CellAbove = tuple[str, list[str]]  # a cell of the first row, and the column below it
@@ -22,29 +26,98 @@ class Layout:
     rows: list[Row]  # the first rows of data
     first_line: int  # where the data starts
     notes: list[str]
+    declared: list[Declared] = field(default_factory=list)  # for each column, if there is a header
 
 
-def find_layout(rows: list[Row], header: bool | None) -> Layout:
+@dataclass(frozen=True)
+class Expected:
+    """What training tells of a second file."""
+
+    count_names: Callable[[list[str]], int]  # of training's in a row; 0 if too few to make it a header
+    widths: frozenset[int]  # that a file without names may have
+
+
+def find_layout(rows: list[Row], header: bool | None, expected: Expected | None) -> Layout:
     """`rows` are the first of the file, and at least one is no comment."""
-    width = usual_width(rows)
     table = [row for row in rows if not row.is_comment]
+    if header is not False and (orange := read_header_rows(table)):
+        declared, last = orange
+        layout = _below(rows, table[0].cells, [row for row in table if row.line <= last.line])
+        return replace(layout, declared=declared)
+    named = naming_row(table, expected) if expected and header is not False else None
+    layout = _guess_layout(rows, table, header) if named is None else _named_layout(rows, table[named:])
+    if layout.names is not None:
+        names, declared = read_prefixes(layout.names)
+        return replace(layout, names=names, declared=declared)
+    if expected is None:
+        return layout
+    # Without a header, only an empty line tells a title from a short row.
+    ends = [
+        row.end
+        for row, below in pairwise(table)
+        if row.end + 1 < below.line <= layout.first_line and not all(map(_is_value, row.cells))
+    ]
+    data = [row for row in table if row.line > max(ends, default=0)]
+    # Most rows may lack their last fields.
+    widths = Counter(len(row.cells) for row in data if len(row.cells) in expected.widths)
+    fitting = [width for width, _ in widths.most_common() if width >= layout.width]
+    width = layout.width if layout.width in fitting or not fitting else fitting[0]
+    return replace(_below(rows, [""] * width, [], data[0].line - 1), names=None)
+
+
+def naming_row(table: list[Row], expected: Expected) -> int | None:
+    """The place of the row that names training's columns, if there are only titles above it."""
+    for position, row in enumerate(table[:MOST_TITLE_ROWS]):
+        if expected.count_names(row.cells) and (len(table) > 1 or not all(map(_is_value, row.cells))):
+            titles = (
+                len(above.cells) != len(row.cells) or above.filled < row.filled for above in table[:position]
+            )
+            return position if all(titles) else None
+    return None
+
+
+def _named_layout(rows: list[Row], table: list[Row]) -> Layout:
+    """The header is the first of `table`, and gives the width unless all rows agree on a greater one."""
+    first, *below = table
+    widths = {len(row.cells) for row in below}
+    width = len(first.cells)
+    if len(widths) == 1 and len(below) > 2 and width > 1:
+        width = max(width, *widths)
+    columns = _columns_of([row for row in below if len(row.cells) == width], width)
+    has_units = (
+        len(columns[0]) > 1
+        and len(below[0].cells) == width
+        and all(_UNIT.fullmatch(cell[:40]) for cell in below[0].cells)
+        and _is_second_header(below[0].cells, columns)
+    )
+    return _below(rows, _fit(first.cells, columns), [first], table[int(has_units)].end)
+
+
+def _guess_layout(rows: list[Row], table: list[Row], header: bool | None) -> Layout:
+    width = usual_width(rows)
     table = table[_count_titles(table, width) :]
     first, below = table[0], [row for row in table[1:] if len(row.cells) == width]
     if not any(map(_is_value, first.cells)) and any(map(_mostly_numbers, _columns_of(below, width))):
         below = [row for row in below if row.cells != first.cells]  # files joined end to end
     columns = _columns_of(below, width)
     upper = _fit(first.cells, columns)
-    names: list[str] | None
     if not (_is_header(upper, columns) if header is None else header):
-        names, used, data = None if header is False else _commented_header(rows, first, width), None, table
-    elif len(below) > 1 and below[0] is table[1] and _is_second_header(below[0].cells, columns):
-        (names, used), data = _join_headers(upper, first, below[0]), table[2:]
-    else:
-        names, used, data = upper, first, table[1:]
-    first_line = data[0].line if data else rows[-1].line + 1 + "".join(rows[-1].cells).count("\n")
-    passed = [row.line for row in rows if row.line < first_line and row is not used and not row.is_comment]
+        names = None if header is False else _commented_header(rows, first, width)
+        return replace(_below(rows, upper, [], first.line - 1), names=names)
+    if len(below) > 1 and below[0] is table[1] and _is_second_header(below[0].cells, columns):
+        joined, used = _join_headers(upper, first, below[0])
+        return _below(rows, joined, [used], below[0].end)
+    return _below(rows, upper, [first])
+
+
+def _below(rows: list[Row], names: list[str], used: list[Row], end: int | None = None) -> Layout:
+    """The data starts after line `end`, by default the last of the `used` rows, which gave the names."""
+    end = used[-1].end if end is None else end
+    data = [row for row in rows if row.line > end and not row.is_comment]
+    passed = [row.line for row in rows if row.line <= end and row not in used and not row.is_comment]
     notes = [f"Passed over {name_lines(passed)}, above the data."] if passed else []
-    return Layout(width, names, [row for row in data if len(row.cells) == width], first_line, notes)
+    first_line = data[0].line if data else rows[-1].end + 1
+    return Layout(len(names), names, [row for row in data if len(row.cells) == len(names)], first_line, notes)
 
 
 def _columns_of(rows: list[Row], width: int) -> list[list[str]]:
@@ -142,7 +215,9 @@ def _is_header(cells: list[str], columns: list[list[str]]) -> bool:
         return True
     if _heads_an_index(cells, columns[0]) and not (numbers and recurring):
         return True
-    if not numbers and any(cell.lower() in TARGET_NAMES and cell not in column for cell, column in nominal):
+    if not numbers and any(
+        (cell in TARGETS or cell.lower() == "class") and cell not in column for cell, column in nominal
+    ):
         return True
     if recurring:
         # A header may share a word with one column of many, as `class` does in a column of classes.
@@ -150,6 +225,8 @@ def _is_header(cells: list[str], columns: list[list[str]]) -> bool:
     if numbers:
         has_words = words > 0 or (bool(nominal) and len(columns[0]) > 9)
         return _are_column_numbers(cells, columns) or _are_numbered_names(numbers, has_words)
+    if len(columns) == 1 and nominal and " " in "".join(columns[0]):
+        return len(cells[0].split()) < 3 and cells[0][-1].isalnum()  # a name, and not the first sentence
     # Only gaps stand above any numbers, so there it takes more rows to trust the words.
     only_an_index = len(numeric) == 1 and numeric[0][0] == cells[0] == "" and _are_row_names(columns[0])
     return bool(nominal) and (not numeric or only_an_index or (len(columns[0]) > 9 and _all_repeat(nominal)))

@@ -1,47 +1,38 @@
 """Rows among the data that are not data: empty ones, a repeated header, totals and footnotes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
-from knn_core.tables.cells import BLANKS, Cells
-from knn_core.tables.dialect import COMMENT
-from knn_core.tables.numerals import is_missing, looks_numeric
-from knn_core.wording import name_lines
+from knn_core.tables.columns.cells import BLANKS, Cells
+from knn_core.tables.columns.numerals import is_missing, looks_numeric
+from knn_core.tables.formats.dialect import COMMENT
 
 MOST_FOOTER_ROWS = 10
 ROWS_TO_TRUST_A_SUM = 8
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|合计|总计|总和|小计|合計|總計)\s*[:：]?")
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|std|stdev|sd|min|max|count|平均值?|均值)\s*[:：]?")
 _FOOTNOTE = re.compile(r"(?i)(source|notes?|注|备注|来源|数据来源)\s*[:：]|[*©]|\(?[0-9]+ rows|\[[0-9]+ rows")
+EMPTY = "there are no values"
 
 
-def find_data_rows(
-    columns: list[Cells], names: list[str] | None, lines: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
-    """True for each row of data, and notes on the others."""
-    kept = np.ones(len(lines), bool)
-    empty = _rows_equal_to(columns, [""] * len(columns))
-    kept[empty] = False
-    notes = []
-    if len(empty) and not any(cells.is_text and not cells.is_blank for cells in columns):
-        # Read as numbers, a row of `NA`s looks like an empty line.
-        notes.append(f"Passed over {name_lines(lines[empty])}, with no values.")
+def find_leftovers(columns: Sequence[Cells], names: list[str] | None) -> dict[str, np.ndarray]:
+    """The numbers of the rows that are not data, by the reason."""
+    found = {EMPTY: _rows_equal_to(columns, [""] * len(columns))}
     if names and all(cells.is_text for cells in columns):
-        repeats = _rows_equal_to(columns, names)
-        if len(repeats):
-            kept[repeats] = False
-            notes.append(f"Passed over {name_lines(lines[repeats])}, where the header is repeated.")
-    footer = _footer(columns, np.flatnonzero(kept))
-    if footer:
-        kept[footer] = False
-        notes.append(f"Passed over {name_lines(lines[footer])}: totals or remarks below the data.")
-    return kept, notes
+        found["the header is repeated"] = _rows_equal_to(columns, names)
+    others = np.ones(len(columns[0]), bool)
+    for rows in found.values():
+        others[rows] = False
+    found["there is only a total, a remark or a name"] = np.array(
+        _footer(columns, np.flatnonzero(others)), np.int64
+    )
+    return {reason: rows for reason, rows in found.items() if len(rows)}
 
 
-def _rows_equal_to(columns: list[Cells], texts: list[str]) -> np.ndarray:
+def _rows_equal_to(columns: Sequence[Cells], texts: list[str]) -> np.ndarray:
     if any(not cells.is_text and not cells.raw.null_count for cells in columns):
         return np.zeros(0, np.int64)
     rows = np.arange(len(columns[0]))
@@ -54,27 +45,29 @@ def _rows_equal_to(columns: list[Cells], texts: list[str]) -> np.ndarray:
     return rows
 
 
-def _footer(columns: list[Cells], rows: np.ndarray) -> list[int]:
+def _footer(columns: Sequence[Cells], rows: np.ndarray) -> list[int]:
     """The last rows, from the first one that is surely not data."""
     start = len(rows)
     while start > max(2, len(rows) - MOST_FOOTER_ROWS) and _may_be_footer(columns, rows[start - 1]):
         start -= 1
+    if len(rows) - start == MOST_FOOTER_ROWS and _may_be_footer(columns, rows[start - 1]):
+        return []  # the data looks like this too
     for position in range(start, len(rows)):
         if _is_footer(columns, rows[position], rows[start]):
             return rows[position:].tolist()
     return []
 
 
-def _words_in(columns: list[Cells], row: int) -> list[tuple[Cells, str]]:
+def _words_in(columns: Sequence[Cells], row: int) -> list[tuple[Cells, str]]:
     texts = ((cells, cells.text(row)) for cells in columns if cells.is_text)
     return [(cells, text) for cells, text in texts if not is_missing(text) and not looks_numeric(text)]
 
 
-def _filled(columns: list[Cells], row: int) -> list[Cells]:
+def _filled(columns: Sequence[Cells], row: int) -> list[Cells]:
     return [cells for cells in columns if cells.text(row)]
 
 
-def _may_be_footer(columns: list[Cells], row: int) -> bool:
+def _may_be_footer(columns: Sequence[Cells], row: int) -> bool:
     words = _words_in(columns, row)
     if not words:
         # Sums without a label leave a column of words empty.
@@ -87,7 +80,7 @@ def _may_be_footer(columns: list[Cells], row: int) -> bool:
     return len(words) == 1 < len(columns) and bool(is_summary or len(_filled(columns, row)) == 1)
 
 
-def _is_footer(columns: list[Cells], row: int, end_of_data: int) -> bool:
+def _is_footer(columns: Sequence[Cells], row: int, end_of_data: int) -> bool:
     words, filled = _words_in(columns, row), _filled(columns, row)
     if not words:
         agreeing = _summarizes(filled, row, end_of_data, np.nansum)
@@ -110,10 +103,10 @@ def _is_footer(columns: list[Cells], row: int, end_of_data: int) -> bool:
 
 
 def _summarizes(
-    columns: list[Cells], row: int, end_of_data: int, summary: Callable[[np.ndarray], float]
+    columns: Sequence[Cells], row: int, end_of_data: int, summary: Callable[[np.ndarray], float]
 ) -> list[bool]:
     """For each number in the row, whether it is this summary of its column, as far as it was rounded."""
-    pairs = [(cells.numbers[row], cells.numbers[:end_of_data]) for cells in columns]
+    pairs = ((numbers[row], numbers[:end_of_data]) for numbers in map(Cells.read_numbers, columns))
     return [
         bool(np.isclose(summary(above), number, rtol=1e-3, atol=0.005) and np.count_nonzero(above > 0) > 1)
         for number, above in pairs

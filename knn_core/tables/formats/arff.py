@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from knn_core.dataset import CATEGORY, DATE, NUMBER, TEXT
 from knn_core.errors import InputError
 from knn_core.limits import COLUMNS, MEGABYTE, UNPACKED_MB
-from knn_core.tables.delimited import check_size
+from knn_core.tables.columns.cells import Declared
+from knn_core.tables.formats.delimited import check_size
 from knn_core.wording import quote
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -16,12 +18,27 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNOR
 _VALUES = re.compile(rf"{_TOKEN}|[{{}}%]")
 _NEEDS_REWRITING = re.compile(r"""^.*['"%{ \t].*$""", re.MULTILINE)
 _NUMERIC_TYPES = ("numeric", "real", "integer")
+# Java's date patterns, as `strptime` spells them.
+_DATE_PARTS = {
+    **{
+        "y": "%Y",
+        "yy": "%y",
+        "M": "%m",
+        "MMM": "%b",
+        "MMMM": "%B",
+        "d": "%d",
+        "D": "%j",
+        "E": "%a",
+        "EEEE": "%A",
+    },
+    **{"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z", "z": "%Z"},
+}
 
 
 @dataclass(frozen=True)
 class Arff:
     names: list[str]
-    nominal: list[bool]
+    declared: list[Declared]
     text: bytes  # CSV
     first_line: int
 
@@ -43,9 +60,7 @@ def read_arff(text: bytes, name: str) -> Arff:
     UNPACKED_MB.check(rows.count("{") * len(",".join(defaults)) / MEGABYTE, name)
     rows = _NEEDS_REWRITING.sub(lambda line: _rewrite(line[0], defaults), rows)
     lines_above = source.count("\n", 0, data.end())
-    return Arff(
-        names, [kind[0] == "{" for kind in types], b"\n" * lines_above + rows.encode(), lines_above + 1
-    )
+    return Arff(names, list(map(_declared, types)), b"\n" * lines_above + rows.encode(), lines_above + 1)
 
 
 def _attributes(header: str, name: str) -> tuple[list[str], list[str]]:
@@ -63,6 +78,21 @@ def _attributes(header: str, name: str) -> tuple[list[str], list[str]]:
     if not names:
         raise InputError(f"{name} starts like an ARFF file but has no @attribute line.")
     return names, types
+
+
+def _declared(kind: str) -> Declared:
+    tokens = list(map(_unquote, re.findall(_TOKEN, kind)))
+    if kind[0] == "{":
+        return Declared(CATEGORY, categories=frozenset(tokens))
+    if kind.lower().startswith("date"):
+        return Declared(
+            DATE, date_format=re.sub(r"'([^']*)'|([a-zA-Z])\2*", _date_part, " ".join(tokens[1:])) or None
+        )
+    return Declared(TEXT if kind.lower().startswith("string") else NUMBER)
+
+
+def _date_part(part: re.Match[str]) -> str:
+    return part[1] if part[2] is None else _DATE_PARTS.get(part[0], _DATE_PARTS.get(part[2], part[0]))
 
 
 def _unquote(token: str) -> str:

@@ -1,4 +1,4 @@
-"""Counting the different texts in a column of names or ids, where a hash table takes ten times as long."""
+"""Counting and sampling texts by their hashes. On names or ids, a hash table takes ten times as long."""
 
 import numpy as np
 import pyarrow as pa
@@ -7,8 +7,7 @@ from knn_core.runtime.compiling import compiled
 
 
 @compiled
-def _fingerprints(offsets: np.ndarray, letters: np.ndarray) -> np.ndarray:
-    """Each text's FNV-1a hash. At 64 bits, two among a million agree about once in 30 million files."""
+def _hashes(offsets: np.ndarray, letters: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(hashes)):
         mixed = np.uint64(0xCBF29CE484222325)
@@ -18,11 +17,11 @@ def _fingerprints(offsets: np.ndarray, letters: np.ndarray) -> np.ndarray:
     return hashes
 
 
-def count_texts(texts: pa.Array, counted: np.ndarray) -> int:
-    """How many different texts there are in the rows where `counted` is True."""
+def fingerprints(texts: pa.Array) -> np.ndarray:
+    """Each text's FNV-1a hash. At 64 bits, two among a million agree about once in 30 million files."""
     _, offsets, letters = texts.buffers()
     bounds = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts) + 1]
-    return count_numbers(_fingerprints(bounds, np.frombuffer(letters, np.uint8))[counted])
+    return _hashes(bounds, np.frombuffer(letters, np.uint8))
 
 
 def count_numbers(numbers: np.ndarray) -> int:

@@ -1,0 +1,1 @@
+"""Bytes, or a DataFrame -> named columns of cells."""
