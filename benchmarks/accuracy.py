@@ -71,7 +71,9 @@ def tables(group: str) -> Iterator[tuple[str, Dataset]]:
 
 def tuned(training: Dataset, queries: np.ndarray) -> np.ndarray:
     tuning = tune(training, Settings())
-    return Model(training, tuning.settings).predict(queries, [tuning.k]).predicted[:, 0]
+    return (
+        Model.fit(training, tuning.settings, tuning.k).vote(training.with_values(queries))[0].predicted[:, 0]
+    )
 
 
 def _peer(estimator: object, training: Dataset, queries: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ def held_out_errors(digits: DigitSet, pixels: bool) -> int:
             shapes = (edges - edges[~is_test].mean(axis=0)) @ learn_axes(digits.bitmaps[~is_test])
             shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
             dataset = Dataset.from_numbers(shapes.astype(np.float32), dataset.target, dataset.classes)
-        predicted = Model(dataset.take(~is_test), SETTINGS).predict(dataset.values[is_test], [K]).predicted
+        predicted = Model.fit(dataset.take(~is_test), SETTINGS, K).vote(dataset.take(is_test))[0].predicted
         wrong += int(np.count_nonzero(predicted[:, 0] != dataset.target[is_test]))
     return wrong
 

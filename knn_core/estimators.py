@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.features import Space
+from knn_core.features import Features
 from knn_core.model.pipeline import Model, lowered_k
 from knn_core.settings import Settings
 
@@ -28,7 +28,9 @@ class _KNN(BaseEstimator):
 
     def _fit(self, training: Dataset) -> Self:
         self._usable_k(self.n_neighbors, len(training))
-        self.model_ = Model(training, Settings(self.metric, self.weights, scaling="none"), Space())
+        self.model_ = Model.fit(
+            training, Settings(self.metric, self.weights, "none"), self.n_neighbors, Features()
+        )
         self.n_samples_fit_ = len(training)
         return self
 
@@ -47,7 +49,7 @@ class _KNN(BaseEstimator):
 
     def _answers(self, X: ArrayLike) -> np.ndarray:
         queries = self._queries(X)
-        return self.model_.predict(queries, [self.n_neighbors]).predicted[:, 0]
+        return self.model_.vote(self.model_.training.with_values(queries))[0].predicted[:, 0]
 
     def kneighbors(
         self, X: ArrayLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -60,7 +62,8 @@ class _KNN(BaseEstimator):
         check_is_fitted(self)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         k = self._usable_k(k, self.n_samples_fit_ - (X is None))
-        distances, rows = self.model_.index.nearest_rows(None if X is None else self._queries(X), k)
+        index: Any = self.model_.knn.index
+        distances, rows = index.nearest_rows(None if X is None else self._queries(X), k)
         return (distances, rows) if return_distance else rows
 
 
@@ -88,13 +91,7 @@ class KNNClassifier(ClassifierMixin, _KNN):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """(queries, classes) Vote shares. A tie's winner is raised by a rounding step, to be the argmax."""
         queries = self._queries(X)
-        winners, shares = self.model_.vote_shares(queries, self.n_neighbors)
-        highest = shares.max(axis=1)
-        tied = np.flatnonzero(
-            (shares.argmax(axis=1) != winners) | ((shares == highest[:, None]).sum(axis=1) > 1)
-        )
-        shares[tied, winners[tied]] = np.nextafter(highest[tied], np.inf)
-        return shares
+        return self.model_.probabilities(self.model_.training.with_values(queries))
 
 
 class KNNRegressor(RegressorMixin, _KNN):

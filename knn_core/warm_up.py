@@ -13,9 +13,9 @@ from knn_core.settings import Settings
 def warm_up() -> None:
     values = np.random.default_rng(0).random((100, 3))
     for classes in (("A", "B"), None):
-        model = Model(Dataset.from_numbers(values, np.arange(len(values)) % 2, classes), Settings())
-        model.predict(values, [1])
-        model.voters(model.neighbours(values[0], 1), 1)
+        model = Model.fit(Dataset.from_numbers(values, np.arange(len(values)) % 2, classes), Settings())
+        model.vote(model.training)
+        model.knn.voters(values[:1], 1)
     built_in_classifier(False).answer(built_in_digits().bitmaps[:300], [3])
     search.warm_up()
 

@@ -1,8 +1,7 @@
 """Pieces of sentences that stay short whatever the file holds."""
 
-from collections.abc import Iterable, Sequence
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 LONGEST_QUOTE = 40
 MOST_LISTED = 5
@@ -19,7 +18,7 @@ def quote(text: str) -> str:
     return f"'{shorten(text)}'"
 
 
-def count_of(count: int, noun: str) -> str:
+def count_of(count: Any, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
@@ -35,7 +34,7 @@ def quote_all(names: Sequence[str]) -> str:
     return listing([quote(name) for name in names[:MOST_LISTED]], len(names))
 
 
-def name_lines(lines: Sequence[int] | np.ndarray) -> str:
+def name_lines(lines: Any) -> str:
     """`line 4`, or `lines 4, 9 and 12`."""
     numbers = listing([str(line) for line in lines[:MOST_LISTED]], len(lines))
     return f"line {numbers}" if len(lines) == 1 else f"lines {numbers}"
@@ -49,3 +48,11 @@ def bounded(notes: Iterable[str]) -> tuple[str, ...]:
         *distinct[: MOST_NOTES - 1],
         f"There are {len(distinct) - MOST_NOTES + 1:,} more notes like these.",
     )
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """A plain-text table, line by line."""
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -24,7 +24,7 @@ def test_the_books_first_example():
 def test_equally_near_rows_tie_the_same_way_in_either_order(order):
     model = KNNClassifier(1).fit(np.eye(2)[order], np.array(["A", "B"])[order])
     assert model.predict([[0, 0]]).tolist() == ["A"]
-    assert model.model_.predict(np.zeros((1, 2)), [1]).tied.all()
+    assert model.predict_proba([[0, 0]])[0] == pytest.approx([0.5, 0.5])
 
 
 def test_a_tied_vote_goes_to_the_nearest_member_and_is_the_argmax():
@@ -60,7 +60,7 @@ def test_k_above_the_row_count_is_lowered_with_a_note():
 
 
 @pytest.mark.parametrize(
-    "bad", [{"n_neighbors": 0}, {"n_neighbors": 2.5}, {"metric": "cosine"}, {"weights": "x"}]
+    "bad", [{"n_neighbors": 0}, {"n_neighbors": 2.5}, {"metric": "chebyshev"}, {"weights": "x"}]
 )
 def test_a_bad_setting_is_quoted(bad):
     with pytest.raises(ValueError, match=repr(*bad.values())):

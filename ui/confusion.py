@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from knn_core.evaluation.scores import ClassScores
+from knn_core.evaluation.metrics import Results as Scored
 from ui.colours import COLOURS, INK
 from ui.memo import remember
 from ui.plot import Click, Figure, plot
@@ -55,7 +55,7 @@ def _figure(names: list[str], counts: np.ndarray, chosen: list[int] | None) -> F
     return {"data": [cells], "layout": layout}
 
 
-def confusion_matrix(scores: ClassScores, key: str, clickable: bool = True) -> tuple[int, int] | None:
+def confusion_matrix(scores: Scored, key: str, clickable: bool = True) -> tuple[int, int] | None:
     """Draw the matrix. Returns the (true, predicted) class codes of the cell that the visitor chose."""
     shown, counts = scores.confusion()
     codes = shown.tolist()

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from knn_core.cli.parser import build_parser
+from knn_core.cli.paths import settle_paths
 from knn_core.cli.report import Report, printable
 from knn_core.errors import InputError
 
-BAD_INPUT = 2
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,14 +21,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         args = build_parser().parse_args(argv)
+        settle_paths(args)
         # Each command loads only the libraries that it needs.
         command = import_module(f"knn_core.cli.{args.command or 'dashboard'}")
         report: Report | None = command.run(args)
+        if report is not None:
+            _show([json.dumps(report.fields, allow_nan=False)] if args.json else map(printable, report.lines))
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)
         return BAD_INPUT
-    if report is not None:
-        _show([json.dumps(report.fields, allow_nan=False)] if args.json else map(printable, report.lines))
+    except MemoryError:
+        print(
+            "There is not enough memory for this job; try fewer rows, columns or values of k.",
+            file=sys.stderr,
+        )
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
     return 0
 
 

@@ -1,13 +1,19 @@
 """`knn-workbench` with no command: start the dashboard."""
 
+import os
 from argparse import Namespace
 
 from streamlit.web import cli
 
+from knn_core.errors import InputError
 from knn_core.runtime.paths import DASHBOARD
 
 
 def run(args: Namespace) -> None:
+    if args.tables:
+        if not args.tables.is_dir():
+            raise InputError(f"--tables needs a folder, and {args.tables} is not one.")
+        os.environ["KNN_TABLES"] = str(args.tables.resolve())
     options = {"--server.port": args.port, "--server.address": args.address}
     given = [f"{flag}={value}" for flag, value in options.items() if value is not None]
     cli.main(["run", str(DASHBOARD / "app.py"), *given], prog_name="streamlit")

@@ -8,17 +8,18 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
-from knn_core.cli.files import read_file
-from knn_core.cli.report import Report, aligned, terminal_progress
+from knn_core.cli.report import Report, terminal_progress
 from knn_core.digits.classifier import Classifier, built_in_classifier
 from knn_core.digits.files.loading import Loaded, load_inputs, load_training, split_roles
 from knn_core.digits.files.sources import File, chosen_files, found_file, gather, in_natural_order
 from knn_core.digits.files.workload import slow_job_warning
 from knn_core.digits.readings import Reading, readings
 from knn_core.digits.sets import built_in_digits
-from knn_core.evaluation.scores import ClassScores
+from knn_core.evaluation.metrics import Results
 from knn_core.limits import ARCHIVE_ENTRIES
 from knn_core.model.pipeline import lowered_k
+from knn_core.runtime.files import read_file
+from knn_core.wording import aligned
 
 # From this many labelled digits on, the report lists only the mistakes.
 MOST_LISTED = 50
@@ -46,7 +47,7 @@ def run(args: Namespace) -> Report:
             lambda bitmaps: classifier(False).nearest_distances(bitmaps),
             progress,
         )
-        k, k_notes = lowered_k(args.k, len(examples))
+        k, k_notes = lowered_k(args.k or 3, len(examples))
         answers = classifier(args.pixels).answer(loaded.digits.bitmaps, [k], progress)
 
     found, doubts = list(readings(loaded, answers.labels(k))), answers.doubts(k).tolist()
@@ -83,7 +84,7 @@ def _entry(reading: Reading, loaded: Loaded, doubts: list[bool]) -> dict[str, ob
     return {"name": reading.name, "text": reading.text, "label": label or None, "doubtful": doubtful}
 
 
-def _lines(opening: list[str], entries: list[dict], scores: ClassScores | None) -> Iterator[str]:
+def _lines(opening: list[str], entries: list[dict], scores: Results | None) -> Iterator[str]:
     yield from opening
     if scores and scores.tested > MOST_LISTED:
         entries = [entry for entry in entries if entry["text"] != entry["label"]]

@@ -1,12 +1,14 @@
 """Every command's arguments. No numeric library is imported here, so `--help` answers at once."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
-from knn_core import limits
 from knn_core.errors import InputError
-from knn_core.settings import CHOICES, DEFAULT_K, METRICS, SCALINGS, SCORES, WEIGHTS
+from knn_core.settings import ALLOWED, CHOICES, DEFAULT_K, METRICS, SCALINGS, SCORES, WEIGHTS, read_k, read_ks
+
+Value = TypeVar("Value")
 
 
 class Parser(argparse.ArgumentParser):
@@ -14,24 +16,27 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{self.prog}: {message} (see --help).")
 
 
-def one_k(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"k must be a whole number from 1 up, not {text!r}")
-    if int(text) > limits.K.value:
-        raise argparse.ArgumentTypeError(f"k = {text} is over the limit of {limits.K.value} neighbours")
-    return int(text)
+def _typed(read: Callable[[str], Value]) -> Callable[[str], Value]:
+    """Argparse would replace the reader's sentence with one of its own."""
+
+    def reading(text: str) -> Value:
+        try:
+            return read(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(error) from error
+
+    return reading
 
 
-def many_ks(text: str) -> list[int]:
-    """`1-20`, `4,8,12` or a mix of both."""
-    ks: set[int] = set()
-    for part in text.split(","):
-        first, dash, last = part.partition("-")
-        span = range(one_k(first), one_k(last if dash else first) + 1)
-        if not span:
-            raise argparse.ArgumentTypeError(f"the range {part!r} must run from low to high")
-        ks.update(span)
-    return sorted(ks)
+one_k, many_ks = _typed(read_k), _typed(read_ks)
+
+
+def two_costs(text: str) -> tuple[float, float]:
+    try:
+        miss, false_alarm = map(float, text.split(":"))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"give two numbers such as 5:1, not {text!r}") from error
+    return miss, false_alarm
 
 
 def add_table_arguments(command: argparse.ArgumentParser) -> None:
@@ -44,6 +49,8 @@ def add_table_arguments(command: argparse.ArgumentParser) -> None:
         ("--keep", "use, though they look like identifiers"),
         ("--nominal", "treat as categories"),
         ("--numeric", "treat as numbers"),
+        ("--text", "treat as free text"),
+        ("--id", "name the rows by"),
     ):
         columns.add_argument(
             flag,
@@ -52,6 +59,10 @@ def add_table_arguments(command: argparse.ArgumentParser) -> None:
             metavar="COLUMNS",
             help=f"{meaning} (repeat, or list with commas)",
         )
+    columns.add_argument(
+        "--group", metavar="COLUMN", help="in tests and tuning, keep each group's rows together"
+    )
+    columns.add_argument("--time", metavar="COLUMN", help="in tests and tuning, answer only later rows")
 
     layout = command.add_argument_group("file format (default: a guess)")
     layout.add_argument(
@@ -64,31 +75,73 @@ def add_table_arguments(command: argparse.ArgumentParser) -> None:
     layout.add_argument("--separator", help="one character, or 'tab' or 'space'")
     layout.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     layout.add_argument("--sheet", help="a workbook's sheet")
+    layout.add_argument("--test-sheet", metavar="SHEET", help="the second file's sheet, if it is another")
+    layout.add_argument(
+        "--missing", action="append", default=[], metavar="VALUE", help="one more spelling of a gap"
+    )
+
+
+def add_distance_arguments(group: Any) -> None:
+    group.add_argument("--metric", choices=ALLOWED["metric"], help=f"default: {METRICS[0]}")
+    group.add_argument("--scaling", choices=SCALINGS, help=f"default: {SCALINGS[0]}, or none with cosine")
 
 
 def add_model_arguments(command: argparse.ArgumentParser) -> None:
     model = command.add_argument_group("model")
-    model.add_argument("--metric", choices=METRICS, default=METRICS[0], help="default: %(default)s")
-    model.add_argument("--weights", choices=WEIGHTS, default=WEIGHTS[0], help="default: %(default)s")
-    model.add_argument("--scaling", choices=SCALINGS, default=SCALINGS[0], help="default: %(default)s")
+    add_distance_arguments(model)
+    model.add_argument("--weights", choices=WEIGHTS, help=f"default: {WEIGHTS[0]}")
     model.add_argument("--clip", action="store_true", help="pull test values into the training range")
     model.add_argument("--balanced", action="store_true", help="give rare classes as much say as common ones")
     model.add_argument(
         "--tune", action="store_true", help="search for better settings, on training rows only"
     )
     model.add_argument("--seed", type=int, default=0, help="for shuffled splits and tuning (default: 0)")
+    scores = [score for of_task in SCORES.values() for score in of_task]
+    model.add_argument(
+        "--score", choices=scores, help="default: error, rmse in regression, or cost with --cost"
+    )
+
+    deciding = command.add_argument_group("deciding")
+    deciding.add_argument("--positive", metavar="CLASS", help="the class to catch")
+    when = deciding.add_mutually_exclusive_group()
+    when.add_argument("--threshold", type=float, metavar="P", help="call it from this probability up")
+    when.add_argument(
+        "--cost", type=two_costs, metavar="MISS:FALSE_ALARM", help="call it where that costs least"
+    )
+
+
+def add_k_argument(command: argparse.ArgumentParser) -> None:
+    hint = f"neighbours (default: {DEFAULT_K}, or the tuned or saved k)"
+    command.add_argument("-k", "--kst", dest="k", type=one_k, help=hint)
+
+
+def add_digit_set_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("files", type=Path, nargs="*", metavar="FILE", help="the table, or digits")
+    data = command.add_argument_group("digits")
+    data.add_argument("--digits", action="store_true", help="FILE holds digits (default: the built-in ones)")
+    data.add_argument("--pixels", action="store_true", help="compare digits by raw pixels")
+
+
+def add_fit_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="MODEL.knn", help="it holds the training rows"
+    )
+    add_k_argument(command)
+    add_model_arguments(command)
+    add_table_arguments(command)
+    add_digit_set_arguments(command)
 
 
 def add_predict_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("-r", "--train", type=Path, required=True, help="the table to learn from")
+    source = command.add_mutually_exclusive_group(required=True)
+    source.add_argument("-r", "--train", type=Path, help="the table to learn from")
+    source.add_argument("-m", "--model", type=Path, help="a saved model")
     command.add_argument(
         "-t", "--test", type=Path, required=True, help="the rows to answer; the target is optional"
     )
+    add_k_argument(command)
     command.add_argument(
-        "-k", "--kst", dest="k", type=one_k, help=f"neighbours (default: {DEFAULT_K}, or the tuned k)"
-    )
-    command.add_argument(
-        "-o", "--output", type=Path, help="also write the test rows and their answers as CSV"
+        "-o", "--output", type=Path, help="write the test rows and their answers as CSV or .xlsx"
     )
     command.add_argument(
         "--explain", type=int, metavar="LINE", help="explain the answer for this line of TEST"
@@ -97,13 +150,27 @@ def add_predict_arguments(command: argparse.ArgumentParser) -> None:
     add_table_arguments(command)
 
 
+def add_similar_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE", help="a table, baskets or a saved model")
+    asked = command.add_mutually_exclusive_group()
+    asked.add_argument(
+        "--to", action="append", metavar="ID", help="this row or item only; repeat it for a basket"
+    )
+    asked.add_argument("-t", "--test", type=Path, metavar="QUERIES", help="the rows of a second table")
+    command.add_argument("-k", type=one_k, default=DEFAULT_K, help="neighbours (default: %(default)s)")
+    command.add_argument("-o", "--output", type=Path, help="write the neighbours as CSV or .xlsx")
+    chosen = command.add_argument_group("who chose what")
+    chosen.add_argument("--items", metavar="COLUMN", help="what was chosen")
+    chosen.add_argument("--by", metavar="COLUMN", help="who chose it")
+    add_distance_arguments(command.add_argument_group("distance"))
+    add_table_arguments(command)
+
+
 def add_sweep_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("files", type=Path, nargs="*", metavar="FILE", help="the table, or digits")
     command.add_argument(
         "-k", dest="ks", type=many_ks, default="1-20", help="such as 1-20 (default) or 4,8,12"
     )
-    scores = [score for of_task in SCORES.values() for score in of_task]
-    command.add_argument("--score", choices=scores, help="default: error, or rmse in regression")
+    command.add_argument("--baselines", action="store_true", help="test other models on the same splits")
     command.add_argument(
         "--compare", choices=CHOICES, action="append", default=[], help="also sweep its other choices"
     )
@@ -122,22 +189,22 @@ def add_sweep_arguments(command: argparse.ArgumentParser) -> None:
     split.add_argument("--textbook", action="store_true", help="scale on all rows, test on the first half")
     testing.add_argument("--repeats", type=int, metavar="N", help="repeat the folds, shuffled anew")
 
-    data = command.add_argument_group("digits")
-    data.add_argument("--digits", action="store_true", help="FILE holds digits (default: the built-in ones)")
-    data.add_argument("--pixels", action="store_true", help="compare digits by raw pixels")
-
     files = command.add_argument_group("files to write")
     files.add_argument("-o", "--output", type=Path, metavar="CSV", help="the figures for each k")
     files.add_argument("--report", type=Path, metavar="HTML", help="a self-contained report")
     files.add_argument("--script", type=Path, metavar="PY", help="a script that repeats this sweep")
     add_model_arguments(command)
     add_table_arguments(command)
+    add_digit_set_arguments(command)
 
 
 def add_digits_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="files, folders or zips")
-    command.add_argument("-r", "--train", type=Path, help="labelled examples (default: the built-in set)")
-    command.add_argument("-k", type=one_k, default=3, help="neighbours (default: 3)")
+    source = command.add_mutually_exclusive_group()
+    source.add_argument("-r", "--train", type=Path, help="labelled examples (default: the built-in set)")
+    source.add_argument("-m", "--model", type=Path, help="a saved model of digits")
+    command.add_argument("-k", type=one_k, help="neighbours (default: 3, or the saved k)")
+    command.add_argument("--single", action="store_true", help="each picture shows one character")
     command.add_argument("--pixels", action="store_true", help="compare raw pixels, as the book does")
 
 
@@ -147,9 +214,13 @@ def build_parser() -> Parser:
     )
     parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501, or the next free one)")
     parser.add_argument("--address", help="the address that it listens on (default: this computer only)")
+    parser.add_argument(
+        "--tables", type=Path, metavar="FOLDER", help="tables and models to offer every visitor"
+    )
     commands = parser.add_subparsers(dest="command", title="commands")
     for name, meaning, add_arguments in (
-        ("predict", "answer the rows of one table from another", add_predict_arguments),
+        ("fit", "save a model of a table or of digits", add_fit_arguments),
+        ("predict", "answer the rows of a table", add_predict_arguments),
         ("sweep", "measure the error at each k", add_sweep_arguments),
         ("digits", "read handwritten digits", add_digits_arguments),
     ):

@@ -1,4 +1,4 @@
-"""`knn-workbench predict`: answer the rows of one table from another."""
+"""`knn-workbench predict`: answer the rows of a table, from another table or from a saved model."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -6,143 +6,128 @@ from itertools import chain
 from math import isfinite
 
 import numpy as np
-import pandas as pd
 
-from knn_core.cli.files import write_file
-from knn_core.cli.report import Report, aligned, terminal_progress
-from knn_core.cli.tables import load_queries, load_table, model_settings, table_fields, table_lines
+from knn_core.cli.models import model_fields, model_lines, table_model
+from knn_core.cli.report import Report, terminal_progress
+from knn_core.cli.tables import load_queries, training_fields, training_lines, write_table
 from knn_core.errors import InputError
-from knn_core.evaluation.scores import ClassScores, NumberScores, score
-from knn_core.evaluation.tuning import tune
-from knn_core.evaluation.wording import describe
-from knn_core.model.explanations import Explanation, Inquiry
-from knn_core.model.frames import answer_text, decoded, number_text, side_by_side
-from knn_core.model.pipeline import Model, lowered_k
+from knn_core.evaluation.metrics import Results, results_of
+from knn_core.model.frames import answer_text, decoded, frame_lines, number_text, row_names, side_by_side
+from knn_core.model.pipeline import Model
 from knn_core.model.predictions import Predictions
-from knn_core.settings import DEFAULT_K
-from knn_core.tables import Queries, Table, to_csv
-from knn_core.waiting import answering_warning
-
-EXPLAINED_KS = 20
+from knn_core.tables import Queries
+from knn_core.wording import count_of
 
 
 def run(args: Namespace) -> Report:
-    table = load_table(args.train, args)
-    queries = load_queries(args.test, table, args)
-    settings, k = model_settings(args), args.k or DEFAULT_K
-    notes = list(queries.notes)
-    if args.tune:
-        with terminal_progress("Tuning") as progress:
-            tuning = tune(table.dataset, settings, args.seed, progress)
-        settings, k = tuning.settings, args.k or tuning.k
-        notes += tuning.sentences
-    k, lowered = lowered_k(k, len(table.dataset))
-    with terminal_progress(
-        "Searching", answering_warning(table.dataset, len(queries.dataset), settings)
-    ) as progress:
-        predictions = Predictions(Model(table.dataset, settings), queries.dataset, [k], progress)
-    notes += [*lowered, *_outside_note(predictions)]
-    predicted, classes = predictions.at(k).predicted, queries.dataset.classes
-    scores = score(table.dataset, queries.dataset, predicted)
-    explanation = None if args.explain is None else _explain(predictions, queries, args.explain, k)
+    model, name = table_model(args), str(args.train or args.model)
+    queries = load_queries(args.test, model, args)
+    why = [] if args.explain is None else _explanation(model, name, queries, args.explain)
+    with terminal_progress("Searching") as progress:
+        predictions = model.answer(queries.dataset, progress, queries.unanswerable)
+    notes, results = [*model.notes, *queries.notes, *_notes(predictions)], results_of(predictions)
     if args.output:
-        write_file(
-            args.output,
-            to_csv(side_by_side(queries.cells, predictions.columns(k, classes))),
-            [args.train, args.test],
-        )
+        write_table(args.output, side_by_side(queries.cells, predictions.columns()))
 
-    fields = table_fields(table, notes) | {"k": k, "predictions": decoded(predicted, classes).tolist()}
-    fields |= _score_fields(scores)
-    why = list(_explanation_lines(explanation, table, args.explain)) if explanation else []
-    if why:
-        fields["explanation"] = why
+    fields = training_fields(model.training, notes) | model_fields(model)
+    if args.json:  # a million rows take a while to list
+        fields |= _answer_fields(predictions) | (_score_fields(results) if results else {})
+        fields |= {"explanation": why} if why else {}
     lines = chain(
-        table_lines(table, notes),
-        [f"k = {k}, {describe(settings)}", ""],
-        [f"Answers written to {args.output}."]
-        if args.output
-        else _row_lines(predictions, queries, k, scores),
+        training_lines(name, model.training, notes),
+        model_lines(model),
+        [""],
+        [f"Answers written to {args.output}."] if args.output else _row_lines(predictions),
         why,
-        _score_lines(scores),
+        _score_lines(results, queries.is_training) if results else (),
     )
     return Report(fields, lines)
 
 
-def _outside_note(predictions: Predictions) -> list[str]:
-    count = np.count_nonzero(predictions.outside)
-    return (
-        [f"Test rows with a value outside the training range, or an unseen category: {count:,}."]
-        if count
-        else []
-    )
+def _notes(predictions: Predictions) -> Iterator[str]:
+    if count := np.count_nonzero(predictions.outside):
+        yield f"Test rows with a value outside the training range, or an unseen category: {count:,}."
+    if predictions.rows.classes and not predictions.probabilities.size:
+        yield "There are too many rows and classes to list each class's probability."
 
 
-def _explain(predictions: Predictions, queries: Queries, line: int, k: int) -> Explanation:
+def _explanation(model: Model, name: str, queries: Queries, line: int) -> list[str]:
     rows = np.flatnonzero(queries.lines == line)
     if not len(rows):
         raise InputError(f"{queries.name} has no row that starts on line {line}.")
-    inquiry = Inquiry(predictions.model, queries.dataset.values[rows[0]], max(k, EXPLAINED_KS))
-    return inquiry.explain(k, predictions.usual_reach[0])
+    if queries.unanswerable[rows[0]]:
+        raise InputError(
+            f"{queries.name}, line {line}: the row cannot be answered, so there is nothing to explain."
+        )
+    why = model.why(queries.dataset.take(rows))
+    answer = answer_text(why.predicted, model.training.classes)
+    return [f"Line {line} is answered {answer}. Its voters in {name}:", *why.lines(), ""]
 
 
-def _frame_lines(frame: pd.DataFrame) -> Iterator[str]:
-    def text(cell: object) -> object:
-        return cell if not isinstance(cell, float) else number_text(cell) if isfinite(cell) else ""
-
-    return aligned(list(frame), zip(*(map(text, frame[name].tolist()) for name in frame), strict=True))
-
-
-def _row_lines(
-    predictions: Predictions, queries: Queries, k: int, scores: ClassScores | NumberScores | None
-) -> Iterator[str]:
-    """The misclassified rows and those without a known answer; in regression, every row."""
-    test = queries.dataset
-    sections = {"Predictions:": np.arange(len(test))}
-    if isinstance(scores, ClassScores):
+def _row_lines(predictions: Predictions) -> Iterator[str]:
+    """The misclassified rows and those that are not scored; in regression, every row."""
+    test, every = predictions.rows, np.arange(len(predictions.rows))
+    sections = {"Predictions:": every}
+    if test.classes:
         sections = {
-            "Predictions:": np.flatnonzero(~test.answered),
-            "Misclassified rows:": predictions.wrong(k),
+            "Predictions:": np.delete(every, predictions.tested),
+            "Misclassified rows:": predictions.wrong,
         }
     for title, rows in sections.items():
         if len(rows):
             true = {"true": decoded(test.target[rows], test.classes)} if test.answered[rows].any() else {}
             yield title
-            line = {"line": queries.lines[rows]}
-            yield from _frame_lines(side_by_side(line, true, predictions.columns(k, test.classes, rows)))
+            yield from frame_lines(
+                side_by_side(row_names(test.take(rows)), true, predictions.columns(rows, False))
+            )
             yield ""
 
 
-def _explanation_lines(why: Explanation, table: Table, line: int) -> Iterator[str]:
-    training, classes = table.dataset, table.dataset.classes
-    yield f"Line {line} is answered {answer_text(why.answer, classes)}. Its voters in {table.name}:"
-    yield from _frame_lines(why.voter_table(training, table.lines))
-    if why.votes:
-        yield "Vote: " + ", ".join(
-            f"{answer_text(vote.code, classes)} {vote.share:.0%}" for vote in why.votes
-        )
-    shares = sorted(zip(why.column_shares, training.columns, strict=True), reverse=True)
-    yield "Share of the distances: " + ", ".join(f"{name} {share:.0%}" for share, name in shares[:10])
-    yield "By k: " + ", ".join(f"{answer_text(answer, classes)} at {ks}" for ks, answer in why.stretches())
-    yield from (*why.doubts, *why.remarks, "")
+def _answer_fields(predictions: Predictions) -> dict[str, object]:
+    def per_row(values: list[object]) -> list[object]:
+        for row in np.flatnonzero(~predictions.has_answer).tolist():
+            values[row] = None
+        return values
+
+    classes, margins, predicted = (
+        predictions.model.training.classes,
+        predictions.model.margins,
+        predictions.predicted,
+    )
+    fields: dict[str, object] = {"predictions": per_row(decoded(predicted, classes).tolist())}
+    if predictions.probabilities.size:
+        fields |= {"classes": classes, "probabilities": per_row(predictions.probabilities.tolist())}
+    if margins:
+        fields["intervals"] = per_row(np.add.outer(predicted, margins).tolist())
+    return fields
 
 
-def _score_fields(scores: ClassScores | NumberScores | None) -> dict[str, object]:
-    if isinstance(scores, ClassScores):
-        return {"tested": scores.tested, "errors": scores.errors, "error_rate": scores.error_rate}
-    if isinstance(scores, NumberScores):
-        measures = {"rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2}
-        return {"tested": scores.tested} | {
-            name: value if isfinite(value) else None for name, value in measures.items()
-        }
-    return {}
+def _score_fields(results: Results) -> dict[str, object]:
+    fields: dict[str, object] = {"tested": results.tested}
+    if not results.classes:
+        r2 = results.r2 if isfinite(results.r2) else None
+        return fields | {"rmse": results.value("rmse"), "mae": results.value("mae"), "r2": r2}
+    fields |= {"errors": results.errors, "error_rate": results.error_rate}
+    if results.decision:
+        fields |= {"auc": results.auc} | ({"cost": results.value("cost")} if results.decision.costs else {})
+    return fields
 
 
-def _score_lines(scores: ClassScores | NumberScores | None) -> Iterator[str]:
-    if isinstance(scores, ClassScores):
-        yield f"Always guessing the commonest class would miss {scores.baseline_errors:,}."
-        yield f"Errors: {scores.errors:,} of {scores.tested:,}. Error rate: {scores.error_rate:.2%}"
-    elif isinstance(scores, NumberScores):
-        yield f"Always guessing the mean would give an RMSE of {number_text(scores.baseline_rmse)}."
-        r2 = f"R² {scores.r2:.3f}, " if isfinite(scores.r2) else ""
-        yield f"On {scores.tested:,} rows: {r2}MAE {number_text(scores.mae)}, RMSE {number_text(scores.rmse)}"
+def _score_lines(results: Results, is_training: bool) -> Iterator[str]:
+    if is_training:
+        yield "These are the training rows themselves, so this score says nothing about new rows."
+    if not results.classes:
+        yield f"Always guessing the mean would give an RMSE of {number_text(results.value(blind=True))}."
+        r2 = f"R² {results.r2:.3f}, " if isfinite(results.r2) else ""
+        mae, rmse = (number_text(results.value(score)) for score in ("mae", "rmse"))
+        yield f"On {count_of(results.tested, 'row')}: {r2}MAE {mae}, RMSE {rmse}"
+        return
+    if results.decision:
+        yield results.caught + ("" if results.auc is None else f" AUC: {results.auc:.3f}")
+    if results.decision and results.decision.costs:
+        ours, blind = (number_text(results.value("cost", blind)) for blind in (False, True))
+        yield f"Cost per row: {ours}. Giving every row the same answer would cost {blind}."
+    else:
+        missed = np.count_nonzero(results.guessed != results.true)
+        yield f"Always guessing the commonest class would miss {missed:,}."
+    yield f"Errors: {results.errors:,} of {results.tested:,}. Error rate: {results.error_rate:.2%}"

@@ -2,11 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 from typing import TYPE_CHECKING
+
+from knn_core.runtime.waiting import time_left
 
 if TYPE_CHECKING:
     from knn_core.runtime.parallel import Progress
@@ -28,27 +30,24 @@ def printable(line: str) -> str:
     return line.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    """A plain-text table, line by line."""
-    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-
-
 @contextmanager
-def terminal_progress(label: str, warning: str | None = None) -> Iterator["Progress"]:
-    """Show a percentage on standard error, if that is a terminal and the job turns out to be long."""
-    if warning:
-        print(warning, file=sys.stderr)
-    start, shown = monotonic(), ""
+def terminal_progress(label: str) -> Iterator["Progress"]:
+    """On standard error: a percentage if that is a terminal, and a sentence once the job proves long."""
+    start, shown, warned = monotonic(), "", False
 
     def show(share: float) -> None:
-        nonlocal shown
-        if sys.stderr.isatty() and monotonic() - start > QUIET_SECONDS:
-            shown = f"{label} {share:4.0%}"
+        nonlocal shown, warned
+        seconds = monotonic() - start
+        left = time_left(seconds, share)
+        if sys.stderr.isatty() and seconds > QUIET_SECONDS:
+            shown = f"{label} {share:4.0%}  {left or ''}".ljust(len(shown))
             print(f"\r{shown}", end="", file=sys.stderr, flush=True)
+        elif left and not warned:
+            warned = True
+            print(f"{label}: {left}", file=sys.stderr, flush=True)
 
-    yield show
-    if shown:
-        print("\r" + " " * len(shown) + "\r", end="", file=sys.stderr)
+    try:
+        yield show
+    finally:
+        if shown:
+            print("\r" + " " * len(shown) + "\r", end="", file=sys.stderr)

@@ -7,19 +7,16 @@ from itertools import chain
 
 import pandas as pd
 
-from knn_core.cli.files import write_file
-from knn_core.cli.report import Report, aligned, terminal_progress
-from knn_core.cli.sweep_data import Data, load_data
-from knn_core.cli.tables import (
-    model_settings,
-    table_fields,
-    table_lines,
-)
+from knn_core.cli.models import decision_of, settings_of
+from knn_core.cli.report import Report, terminal_progress
+from knn_core.cli.sweep_data import load_data
+from knn_core.cli.tables import training_fields, training_lines, write_table
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan, Study, run_study
 from knn_core.evaluation.wording import describe
 from knn_core.export.script import python_script
-from knn_core.tables import to_csv
+from knn_core.runtime.files import write_file
+from knn_core.wording import aligned
 
 MOST_WEIGHTS_PRINTED = 20
 
@@ -41,38 +38,36 @@ def _plan(args: Namespace) -> Plan:
 
 
 def run(args: Namespace) -> Report:
-    job = Job(args.ks, _plan(args), model_settings(args), args.score, tuple(args.compare), args.tune)
-    data = load_data(args)
-    if args.digits:
-        job = replace(job, settings=replace(job.settings, scaling="none"))
-    warning = job.warning(data.training, data.test)
-    with terminal_progress("Tuning" if job.tune else "Sweeping", warning) as progress:
-        study = run_study(data.training, job, data.test, progress)
-    if args.show_k not in (None, *study.sweep.ks):
+    settings = replace(settings_of(args), scaling="none") if args.digits else settings_of(args)
+    job = Job(
+        args.ks,
+        _plan(args),
+        settings,
+        args.score,
+        tuple(args.compare),
+        args.tune,
+        decision_of(args),
+        args.baselines,
+    )
+    if args.show_k not in (None, *args.ks):
         raise InputError(f"--show-k {args.show_k} is not among the values of k that were swept.")
-    _write_files(args, data, study)
-
-    notes = [*data.notes, *study.warnings, *study.notes]
-    if data.table:
-        fields, opening = table_fields(data.table, notes), table_lines(data.table, notes)
-    else:
-        fields = {"rows": len(data.training), "task": data.training.task, "notes": notes}
-        opening = chain([f"{data.origin.name}: {len(data.training):,} digits"], (f"Note: {n}" for n in notes))
-    return Report(fields | _fields(study, args.show_k), chain(opening, _lines(study, args.show_k)))
-
-
-def _write_files(args: Namespace, data: Data, study: Study) -> None:
-    inputs = [path for path in (*args.files, args.test) if path]
+    data = load_data(args)
+    with terminal_progress("Tuning" if job.tune else "Sweeping") as progress:
+        study = run_study(data.training, job, data.test, progress, table=data.table)
+    show_k = args.show_k and min(args.show_k, study.sweep.ks[-1])
     if args.output:
-        write_file(args.output, to_csv(pd.DataFrame(study.columns())), inputs)
+        write_table(args.output, pd.DataFrame(study.columns()))
     if args.script:
-        write_file(args.script, python_script(data.origin, study.job).encode(), inputs)
+        write_file(args.script, python_script(data.origin, study.job).encode(errors="backslashreplace"))
     if args.report:
         from knn_core.export.report import html_report
 
-        notes = (*(data.table.notes if data.table else ()), *data.notes)
-        report = html_report(data.origin, study, args.show_k or study.curve.best_k, notes)
-        write_file(args.report, report.encode(errors="replace"), inputs)
+        report = html_report(data.origin, study, show_k or study.k, data.notes)
+        write_file(args.report, report.encode(errors="replace"))
+
+    notes = [*data.notes, *study.warnings, *study.notes]
+    lines = chain(training_lines(data.origin.name, data.training, notes), _lines(study, show_k))
+    return Report(training_fields(data.training, notes) | _fields(study, show_k), lines)
 
 
 def _fields(study: Study, show_k: int | None) -> dict[str, object]:
@@ -83,7 +78,7 @@ def _fields(study: Study, show_k: int | None) -> dict[str, object]:
         **({"rmse": sweep.rmse} if sweep.errors is None else {"errors": sweep.errors}),
         "best_k": curve.best_k,
         "as_good": curve.as_good,
-        "score": curve.measure.name,
+        "score": curve.scorer.name,
         "scores": curve.values.tolist(),
         "band": {"low": curve.low.tolist(), "high": curve.high.tolist()},
         "training": study.training.tolist(),
@@ -93,6 +88,14 @@ def _fields(study: Study, show_k: int | None) -> dict[str, object]:
         },
         "summary": list(study.sentences),
     }
+    if study.baselines:
+        fields["baselines"] = {name: rival.first for name, rival in study.baselines.items()}
+    if study.decision:
+        fields |= {
+            "positive": study.decision.positive,
+            "threshold": study.decision.threshold,
+            "auc": study.results.auc,
+        }
     if verdict:
         fields["tuning"] = {
             "k": verdict.chosen.k,
@@ -110,8 +113,12 @@ def _fields(study: Study, show_k: int | None) -> dict[str, object]:
 
 def _lines(study: Study, show_k: int | None) -> Iterator[str]:
     curve, columns = study.curve, study.text_columns()
-    yield "Model: " + "tuned anew in each split, from " * study.job.tune + describe(study.job.settings)
-    yield f"Tested by {study.plan.describe()}: {study.sweep.tested:,} answers"
+    yield (
+        "Model: "
+        + "tuned anew in each split, from " * study.job.tune
+        + describe(study.job.settings, study.sweep.dataset)
+    )
+    yield f"Tested by {study.tested_by}: {study.sweep.tested:,} answers"
     yield ""
     yield from aligned(list(columns), zip(*columns.values(), strict=True))
     yield ""
@@ -123,5 +130,7 @@ def _lines(study: Study, show_k: int | None) -> Iterator[str]:
     if weights := study.heaviest_features(MOST_WEIGHTS_PRINTED):
         yield from aligned(["feature", "weight"], ((name, f"{weight:.2f}") for name, weight in weights))
         yield ""
-    yield f"Blind guessing: {curve.measure.name} {curve.measure.text(curve.baseline)}."
+    yield f"Blind guessing: {curve.scorer.name} {curve.scorer.text(curve.baseline)}."
+    for name, rival in study.baselines.items():
+        yield f"{name.capitalize()}: {curve.scorer.name} {curve.scorer.text(rival.first)}."
     yield from study.sentences

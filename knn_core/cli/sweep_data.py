@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from knn_core.cli.tables import format_options, load_queries, load_table
+from knn_core.cli.tables import load_queries, load_table, second_file_options
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.export.origin import DigitsOrigin, Origin, TableOrigin
@@ -17,7 +17,7 @@ class Data(NamedTuple):
     origin: Origin
     training: Dataset
     test: Dataset | None
-    notes: tuple[str, ...]  # besides the table's own
+    notes: tuple[str, ...]
     table: Table | None = None
 
 
@@ -31,12 +31,12 @@ def load_data(args: Namespace) -> Data:
     if args.pixels or args.test_folder:
         raise InputError("--pixels and --test-folder go with --digits only.")
     table = load_table(args.files[0], args)
-    origin = TableOrigin(table.name, table.options)
+    origin = TableOrigin.of(table)
     if args.test is None:
-        return Data(origin, table.dataset, None, (), table)
+        return Data(origin, table.dataset, None, table.notes, table)
     queries = load_queries(args.test, table, args)
-    origin = replace(origin, test=queries.name, test_options=format_options(args))
-    return Data(origin, table.dataset, queries.dataset, queries.notes, table)
+    origin = replace(origin, test=queries.name, test_options=second_file_options(args))
+    return Data(origin, table.dataset, queries.dataset, table.notes + queries.notes, table)
 
 
 def load_digits(paths: Sequence[Path | str], pixels: bool = False, test_folder: bool = False) -> Data:

@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from knn_core.dataset import Dataset
-from knn_core.digits.features import digit_dataset, features, label_codes
+from knn_core.digits.features import digit_dataset, label_codes
 from knn_core.digits.sets import DigitSet, built_in_digits
-from knn_core.evaluation.scores import ClassScores, score
+from knn_core.evaluation.metrics import Results, blind_guess
 from knn_core.model.pipeline import Model
-from knn_core.runtime.parallel import Progress, no_progress, part_of
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
 
 SETTINGS = Settings(scaling="none")
@@ -48,12 +48,14 @@ class Answers:
         """The rows that are scored. A corrected digit is a training example now, so it is no test."""
         return np.flatnonzero(np.array(list(map(bool, digits.labels))) & ~self.corrected)
 
-    def scores(self, digits: DigitSet, k: int) -> ClassScores | None:
+    def scores(self, digits: DigitSet, k: int) -> Results | None:
         rows = self.tested(digits)
         target, classes = label_codes(digits, self.classes)
         test = Dataset.from_numbers(np.empty((len(rows), 0)), target[rows], classes)
-        scores = score(self.training, test, self.predicted[rows, self.ks.index(k)])
-        return scores if isinstance(scores, ClassScores) else None
+        guessed = np.full(len(rows), blind_guess(self.training))
+        return (
+            Results(test, test.target, self.predicted[rows, self.ks.index(k)], guessed) if len(rows) else None
+        )
 
 
 class Explanation(NamedTuple):
@@ -76,17 +78,14 @@ class Classifier:
 
     @classmethod
     def train(cls, examples: DigitSet, pixels: bool, progress: Progress = no_progress) -> Self:
-        return cls(examples, digit_dataset(examples, pixels, progress=progress), pixels)
+        return cls(examples, digit_dataset(examples, pixels), pixels)
 
     def corrected(self, corrections: DigitSet) -> Self:
         """This classifier with the user's own examples added."""
         if not len(corrections):
             return self
-        labels = self.examples.labels + corrections.labels
-        classes = tuple(sorted(set(labels)))
-        target = np.searchsorted(classes, labels).astype(np.int32)
-        values = np.concatenate([self.dataset.values, features(corrections.bitmaps, self.pixels)])
-        return replace(self, dataset=Dataset.from_numbers(values, target, classes), corrections=corrections)
+        both = DigitSet.join([self.examples, corrections])
+        return replace(self, dataset=digit_dataset(both, self.pixels), corrections=corrections)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -94,16 +93,18 @@ class Classifier:
 
     @cached_property
     def model(self) -> Model:
-        return Model(self.dataset, SETTINGS)
+        return Model.fit(self.dataset, SETTINGS)
+
+    def rows(self, bitmaps: np.ndarray) -> Dataset:
+        return self.dataset.with_values(np.packbits(bitmaps.reshape(-1, 1024), axis=1))
 
     def nearest_distances(self, bitmaps: np.ndarray) -> np.ndarray:
-        return self.model.predict(features(bitmaps, self.pixels), [1]).reach[:, 0]
+        return self.model.vote(self.rows(bitmaps), ks=[1])[0].reach[:, 0]
 
     def answer(self, bitmaps: np.ndarray, ks: Sequence[int], progress: Progress = no_progress) -> Answers:
         """One search serves all of `ks`."""
         ks = tuple(sorted({1, *ks}))
-        values = features(bitmaps, self.pixels, part_of(progress, 0, 2))
-        predicted, share, _, reach = self.model.predict(values, ks, part_of(progress, 1, 2))
+        predicted, share, _, reach, *_ = self.model.vote(self.rows(bitmaps), progress, ks=ks)[0]
         doubtful = share < SURE_SHARE - 1e-6
         if not self.pixels:
             doubtful |= reach[:, :1] > FAMILIAR_DISTANCE
@@ -130,10 +131,10 @@ class Classifier:
 
     def explain(self, bitmap: np.ndarray, ks: Sequence[int]) -> Explanation:
         """`ks` must rise."""
-        found = self.model.neighbours(features(bitmap[None], self.pixels)[0], ks[-1])
+        point = self.model.features.transform(self.rows(bitmap[None]))
         votes = {}
         for k in ks:
-            rows, distances = self.model.voters(found, k)
+            rows, distances = self.model.knn.voters(point, k)
             votes[k] = Counter(self.classes[code] for code in self.dataset.target[rows].tolist())
         return Explanation(self._examples_at(rows[:MOST_VOTERS_KEPT]), distances[:MOST_VOTERS_KEPT], votes)
 

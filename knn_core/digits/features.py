@@ -1,16 +1,9 @@
-"""Bitmaps to feature matrices: raw pixels as in the book, or shapes."""
+"""Sets of digits as datasets."""
 
 import numpy as np
 
-from knn_core.dataset import UNKNOWN_CLASS, Dataset
-from knn_core.digits.bitmaps import PIXELS
+from knn_core.dataset import BITMAP, PIXELS, UNKNOWN_CLASS, Dataset
 from knn_core.digits.sets import DigitSet
-from knn_core.digits.shapes import shape_features
-from knn_core.runtime.parallel import Progress, no_progress
-
-
-def features(bitmaps: np.ndarray, pixels: bool, progress: Progress = no_progress) -> np.ndarray:
-    return bitmaps.reshape(-1, PIXELS) if pixels else shape_features(bitmaps, progress)
 
 
 def label_codes(digits: DigitSet, known: tuple[str, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -20,9 +13,13 @@ def label_codes(digits: DigitSet, known: tuple[str, ...]) -> tuple[np.ndarray, t
     return np.array([codes.get(label, UNKNOWN_CLASS) for label in digits.labels], np.int32), classes
 
 
-def digit_dataset(
-    digits: DigitSet, pixels: bool, like: Dataset | None = None, progress: Progress = no_progress
-) -> Dataset:
-    """A training set, or a test set coded like the training set `like`. Use it with scaling "none"."""
+def digit_dataset(digits: DigitSet, pixels: bool, like: Dataset | None = None) -> Dataset:
+    """A training set, or a test set coded like the training set `like`."""
     target, classes = label_codes(digits, like.classes or () if like else ())
-    return Dataset.from_numbers(features(digits.bitmaps, pixels, progress), target, classes)
+    values, names = (
+        digits.bits.reshape(len(digits), -1),
+        {"name": np.array(digits.names, np.dtypes.StringDType())},
+    )
+    return Dataset(
+        values, target, classes, ("bitmap",), (None,), "label", (PIXELS if pixels else BITMAP,), ids=names
+    )

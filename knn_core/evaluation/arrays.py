@@ -22,13 +22,13 @@ def sweep_k(
     *,
     metric: str = "euclidean",
     weights: str = "uniform",
-    scaling: str = "minmax",
+    scaling: str = "none",
     balanced: bool = False,
     task: str | None = None,
     groups: ArrayLike | None = None,
     seed: int = 0,
 ) -> Sweep:
-    """Test every k in `ks`, with the scaling fitted on each split's training rows.
+    """Test every k in `ks`, on `X` as it is given. A `scaling` is fitted on each split's training rows.
 
     X: (rows, columns) numbers; NaN becomes the training median. y: (rows,) labels or numbers.
     cv: a number of shuffled, stratified folds, which ignore the order of the rows; or a scikit-learn

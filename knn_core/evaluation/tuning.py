@@ -11,12 +11,12 @@ from knn_core import limits
 from knn_core.dataset import Dataset
 from knn_core.evaluation.splits import Plan, Split, splits
 from knn_core.evaluation.wording import describe
-from knn_core.features import LearnedSpace, Lessons
-from knn_core.features.learned import bounded_sample
+from knn_core.features.learned import Learned, Lessons, bounded_sample
+from knn_core.model.knn import KNN, Poll
 from knn_core.model.pipeline import Model
 from knn_core.runtime.parallel import Progress, no_progress, run_tasks
 from knn_core.search import Neighbours
-from knn_core.settings import METRICS, WEIGHTS, Recipe, Settings
+from knn_core.settings import METRICS, WEIGHTS, Decision, Recipe, Settings
 
 # What is learned, the distance and the scaling. Each is tried with every weighting of votes and every k.
 SPACES: tuple[tuple[str, str, str], ...] = (
@@ -57,7 +57,7 @@ class Tuning:
 def _candidates(training: Dataset, plain: Settings, seed: int) -> list[Settings]:
     """The plain settings first. The list is short, since a long one mostly adds chances to pick on luck."""
     tried = SPACES
-    if training.values.dtype != np.float64:  # pixels and shapes are in one unit already
+    if training.holds_bitmaps:  # pixels and shapes are in one unit already
         tried = tuple(("nothing", metric, plain.scaling) for metric in METRICS)
     return [plain] + [
         replace(plain, metric=metric, scaling=scaling, recipe=Recipe(learns, seed))
@@ -66,16 +66,18 @@ def _candidates(training: Dataset, plain: Settings, seed: int) -> list[Settings]
     ]
 
 
-def _row_losses(model: Model, found: Neighbours, true: np.ndarray, ks: np.ndarray) -> np.ndarray:
+def _row_losses(
+    knn: KNN, is_regression: bool, found: Neighbours, true: np.ndarray, ks: np.ndarray
+) -> np.ndarray:
     """(queries, ks) The squared error. For classes: that of the vote shares, plus 1 for a wrong answer.
 
     The shares tell a narrow win from a clear one, and so separate settings on far fewer rows than errors do.
     """
-    if model.training.classes is None:
-        return (model.vote(found, ks)[0].predicted - true[:, None]) ** 2
+    if is_regression:
+        return (knn.vote(found, Poll(ks.tolist()))[0].predicted - true[:, None]) ** 2
     losses = np.empty((len(true), len(ks)))
     for column in range(len(ks)):
-        answers, shares = model.vote(found, ks[column : column + 1], with_shares=True)
+        answers, shares = knn.vote(found, Poll([ks[column]], with_shares=True))
         shares[np.arange(len(true)), true] -= 1
         losses[:, column] = np.einsum("ij,ij->i", shares, shares) + (answers.predicted[:, 0] != true)
     return losses
@@ -86,12 +88,14 @@ def _losses(model: Model, test: Dataset, ks: np.ndarray) -> np.ndarray:
     losses = np.empty((len(test), len(WEIGHTS), len(ks)))
 
     def vote(found: Neighbours) -> None:
-        variant = copy(model)
+        variant = copy(model.knn)
         for place, weights in enumerate(WEIGHTS):
             variant.settings = replace(model.settings, weights=weights)
-            losses[found.queries, place] = _row_losses(variant, found, test.target[found.queries], ks)
+            losses[found.queries, place] = _row_losses(
+                variant, test.classes is None, found, test.target[found.queries], ks
+            )
 
-    model.index.search(model.space.place(test.values), min(int(ks[-1]), len(model.training)), vote)
+    model.knn.index.search(model.features.transform(test), min(int(ks[-1]), len(model.training)), vote)
     return losses
 
 
@@ -102,8 +106,10 @@ def _try_all(rows: Dataset, split: Split, candidates: list[Settings], ks: np.nda
 
     def fit(settings: Settings) -> Model:
         if settings.recipe is None or not settings.learns:
-            return Model(training, settings)
-        return Model(training, settings, LearnedSpace(lessons(settings.recipe.seed), settings))
+            return Model.fit(training, settings)
+        return Model.fit(
+            training, settings, features=Learned.fit(lessons(settings.recipe.seed), settings.recipe.learns)
+        )
 
     return np.stack([_losses(fit(settings), test, ks) for settings in candidates], axis=1)
 
@@ -140,7 +146,14 @@ def _choose(tested: Dataset, losses: np.ndarray, candidates: list[Settings], ks:
     return Tuning(chosen, int(ks[k]), int(ks[plain_k]))
 
 
-def tune(training: Dataset, settings: Settings, seed: int = 0, progress: Progress = no_progress) -> Tuning:
+def tune(
+    training: Dataset,
+    settings: Settings,
+    seed: int = 0,
+    progress: Progress = no_progress,
+    score: str | None = None,
+    decision: Decision | None = None,
+) -> Tuning:
     """Try scalings, distances, vote weights, k and feature weights in folds of the training rows.
 
     The result is the same for any row order. `clip` and `balanced` are kept as given.
@@ -156,8 +169,3 @@ def tune(training: Dataset, settings: Settings, seed: int = 0, progress: Progres
     losses = run_tasks(lambda split: _try_all(rows, split, candidates, ks), folds, progress)
     tested = rows.take(np.concatenate([split.test for split in folds]))
     return _choose(tested, np.concatenate(losses), candidates, ks)
-
-
-def tuning_seconds(rows: int, columns: int) -> float:
-    """Roughly how long `tune` takes."""
-    return 0.4 + min(rows * columns / 200_000, 5.0)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from knn_core.settings import Settings
+from knn_core.dataset import BITMAP, Dataset
+from knn_core.recipe import LEARNED
+from knn_core.settings import Decision, Settings
 
 CHOICE_NAMES = {
     "euclidean": "Euclidean distance",
@@ -13,21 +15,33 @@ CHOICE_NAMES = {
     "minmax": "min-max scaling",
     "standard": "standard scaling",
     "none": "no scaling",
-}
-LEARNED_NAMES = {
-    "scale": "features evened out by rank",
-    "weights": "a learned weight for each feature",
-    "mixing": "features weighted and combined",
+    "cosine": "cosine distance",
+    "similarity": "votes by similarity",
+    "gaussian": "votes that fade with distance",
 }
 
 
-def describe(settings: Settings) -> str:
+def describe(settings: Settings, training: Dataset | None = None) -> str:
     """Such as "Euclidean distance, equal votes, min-max scaling"."""
     parts = [CHOICE_NAMES[choice] for choice in (settings.metric, settings.weights, settings.scaling)]
     if settings.recipe is not None and settings.learns:
-        parts[-1] = LEARNED_NAMES[settings.recipe.learns]
+        parts[-1] = LEARNED[settings.recipe.learns]
+    if training is not None and training.holds_bitmaps:
+        parts[-1] = "compared by " + ("shape" if BITMAP in training.kinds else "pixels")
     parts += ["balanced classes"] * settings.balanced + ["values clipped"] * settings.clip
     return ", ".join(parts)
+
+
+def describe_decision(decision: Decision) -> str:
+    """A sentence on when the class to catch is called."""
+    if decision.threshold is None:
+        return f"The class to catch is {decision.positive}; the vote decides."
+    told = f"A row is called {decision.positive} from a probability of {decision.threshold:.1%} up"
+    if decision.costs is None:
+        return f"{told}."
+    miss, false_alarm = decision.costs
+    costs = f"{miss:g} per miss and {false_alarm:g} per false alarm"
+    return f"{told}, as chosen on the training rows for a cost of {costs}."
 
 
 def runs(ks: Sequence[int]) -> list[tuple[int, int]]:

@@ -67,7 +67,7 @@ class Chart:
         )
         return min(
             max(curve.baseline, low), high
-        ), f"blind guessing: {curve.measure.text(curve.baseline)}{beyond}"
+        ), f"blind guessing: {curve.scorer.text(curve.baseline)}{beyond}"
 
     @property
     def k_ticks(self) -> list[int]:

@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knn_core.evaluation import Job, Plan
 from knn_core.evaluation.wording import spell_ks
 from knn_core.export.origin import DigitsOrigin, Origin, TableOrigin, changed, format_only
+from knn_core.settings import Decision
 
 
 def _flag(name: str, value: object) -> list[str]:
@@ -28,6 +30,8 @@ def _data(origin: Origin, plan: Plan) -> Iterator[str]:
     yield _path(origin.name)
     if origin.test:
         yield from ("-t", _path(origin.test))
+        if origin.test_options.sheet:
+            yield from _flag("test_sheet", origin.test_options.sheet)
     for name, value in changed(origin.options).items():
         if name == "header":
             value = "yes" if value else "no"
@@ -48,8 +52,23 @@ def _split(plan: Plan) -> Iterator[str]:
         yield from _flag("seed", plan.seed)
 
 
+def _is_read_alike(origin: TableOrigin) -> bool:
+    """One set of flags serves both files, but for the sheet."""
+    training, test = format_only(origin.options), origin.test_options
+    has_its_sheet = test.sheet or not training.sheet or origin.test == origin.name
+    return bool(has_its_sheet) and replace(test, sheet=training.sheet, missing=training.missing) == training
+
+
+def _decision(decision: Decision) -> Iterator[str]:
+    yield from _flag("positive", decision.positive)
+    if decision.costs:
+        yield from _flag("cost", ":".join(map(repr, decision.costs)))
+    elif decision.threshold is not None:
+        yield from _flag("threshold", decision.threshold)
+
+
 def command_line(origin: Origin, job: Job) -> str:
-    if isinstance(origin, TableOrigin) and origin.test and format_only(origin.options) != origin.test_options:
+    if isinstance(origin, TableOrigin) and origin.test and not _is_read_alike(origin):
         return (
             "# Use the script: the command cannot read the test file in another way than the training file."
         )
@@ -60,11 +79,19 @@ def command_line(origin: Origin, job: Job) -> str:
         "-k",
         spell_ks(job.ks, "-", ","),
         *_split(job.plan),
+        *(_decision(job.decision) if job.decision else ()),
     ]
     settings = changed(job.settings)
     if isinstance(origin, DigitsOrigin):
-        del settings["scaling"]  # digits are never scaled
-    for name, value in (*settings.items(), ("score", job.score), ("tune", job.tune)):
+        settings.pop("scaling", None)  # digits are never scaled
+    elif job.settings.metric == "cosine":  # which has another default
+        settings["scaling"] = job.settings.scaling
+    for name, value in (
+        *settings.items(),
+        ("score", job.score),
+        ("tune", job.tune),
+        ("baselines", job.baselines),
+    ):
         words += _flag(name, value) if value else []
     for name in job.compare:
         words += _flag("compare", name)

@@ -1,11 +1,11 @@
 """Where a sweep's data came from: all that a script or a command needs to load it again."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
-from knn_core.tables import ReadOptions
+from knn_core.tables import ReadOptions, Table
 
-FORMAT_FIELDS = ("encoding", "sheet", "separator", "decimal", "header")
+FORMAT_FIELDS = ("encoding", "sheet", "separator", "decimal", "header", "missing")
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,12 @@ class TableOrigin:
     example: str | None = None  # the key of a built-in table
     test: str | None = None  # the name of a test file
     test_options: ReadOptions = field(default_factory=ReadOptions)
+
+    @classmethod
+    def of(cls, table: Table, name: str | None = None, example: str | None = None) -> Self:
+        """The target and the task are spelled out, so that no later guess can change them."""
+        options = replace(table.options, target=table.dataset.target_name, task=table.dataset.task)
+        return cls(name or table.name, options, example)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
+from knn_core.dataset import NUMBER
 from knn_core.evaluation import Study
 from knn_core.evaluation.wording import describe
 from knn_core.export.chart import AS_GOOD_COLOUR, Chart
@@ -52,24 +53,23 @@ def _facts(origin: Origin, study: Study) -> dict[str, str]:
     training = dataset.take(slice(len(dataset) - plan.file_rows))
     facts = {"Data": origin.name, "Rows": f"{len(training):,}"}
     if isinstance(origin, TableOrigin):
-        kinds = zip(dataset.columns, dataset.nominal, strict=True)
-        facts["Features"] = _listed([name + " (categories)" * bool(nominal) for name, nominal in kinds])
+        kinds = zip(dataset.columns, dataset.kinds, strict=True)
+        facts["Features"] = _listed([name + f" ({kind})" * (kind != NUMBER) for name, kind in kinds])
         facts["Target"] = dataset.target_name
-    else:
-        facts["Compared by"] = "pixels" if origin.pixels else "shape"
     if dataset.classes is None:
         facts["Target's range"] = f"{training.target.min():g} to {training.target.max():g}"
     else:
         sizes = zip(dataset.classes, np.bincount(training.target), strict=False)
         facts["Classes"] = _listed([f"{name} ({size:,})" for name, size in sizes])
-    model = describe(study.job.settings)
+    model = describe(study.job.settings, dataset)
     facts["Model"] = f"tuned anew in each split, starting from {model}" if study.verdict else model
-    return facts | {"Tested by": plan.describe(), "Answers tested": f"{study.sweep.tested:,}"}
+    return facts | {"Tested by": study.tested_by, "Answers tested": f"{study.sweep.tested:,}"}
 
 
 def html_report(origin: Origin, study: Study, k: int, notes: Sequence[str] = ()) -> str:
     """`k` is the one whose confusion matrix is shown. `notes` are those on how the data was read."""
-    classes, confusion = study.sweep.dataset.classes, None
+    dataset = study.sweep.dataset
+    classes, confusion = dataset.classes, None
     if classes is not None:
         names, counts = study.confusion(k)
         confusion = {"names": names, "counts": counts, "of": len(classes)}
@@ -79,7 +79,12 @@ def html_report(origin: Origin, study: Study, k: int, notes: Sequence[str] = ())
     environment.globals.update(zip=zip, left=LEFT, right=RIGHT, top=TOP, bottom=BOTTOM, green=AS_GOOD_COLOUR)
     template = environment.from_string(Path(__file__).with_suffix(".html.jinja").read_text(encoding="utf-8"))
     return template.render(
-        name=origin.name,
+        title=f"Reading {origin.name}"
+        if dataset.holds_bitmaps
+        else f"Predicting {dataset.target_name} from {origin.name}",
+        conclusion=study.conclusion,
+        warnings=[*study.curve.doubt, *study.warnings],
+        standings=study.standings,
         study=study,
         facts=_facts(origin, study),
         notes=[*notes, *study.notes],

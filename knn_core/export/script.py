@@ -5,13 +5,24 @@ from dataclasses import is_dataclass
 from knn_core.evaluation import Job
 from knn_core.evaluation.wording import runs
 from knn_core.export.origin import DigitsOrigin, Origin, TableOrigin, changed
+from knn_core.settings import Decision
 
+HOW_TO_INSTALL = (
+    "This script needs kNN Workbench: run `pip install .` in its folder, "
+    "or after `make run` use that folder's .venv/bin/python."
+)
 TEMPLATE = '''"""Repeats a sweep of k from kNN Workbench. Run it in the folder that holds your data."""
 
-{path_import}import pandas as pd
+{path_import}try:
+    import pandas as pd
 
-from knn_core.evaluation import Job, Plan, run_study
-from knn_core.settings import Settings
+    from knn_core.evaluation import Job, Plan, run_study
+    from knn_core.settings import {settings}
+    {reader}
+except ModuleNotFoundError:
+    raise SystemExit(
+        {how_to_install!r}
+    )
 {loading}
 
 job = Job(
@@ -25,7 +36,7 @@ print(*study.sentences, *study.warnings, *study.notes, sep="\\n")
 
 
 def _literal(value: object) -> str:
-    if not is_dataclass(value):
+    if isinstance(value, Decision) or not is_dataclass(value):
         return repr(value)
     return f"{type(value).__name__}({', '.join(f'{name}={part!r}' for name, part in changed(value).items())})"
 
@@ -58,14 +69,19 @@ def _load_digits(origin: DigitsOrigin, test_folder: bool) -> list[str]:
 
 def python_script(origin: Origin, job: Job) -> str:
     has_test = job.plan.kind == "file"
-    lines = _load_digits(origin, has_test) if isinstance(origin, DigitsOrigin) else _load_table(origin)
+    reader, *lines = (
+        _load_digits(origin, has_test) if isinstance(origin, DigitsOrigin) else _load_table(origin)
+    )
     loading = "\n".join(lines)
     ks = f"range({job.ks[0]}, {job.ks[-1] + 1})" if len(runs(job.ks)) == 1 else repr(list(job.ks))
     choices = {"plan": job.plan, "settings": job.settings} | changed(job)
     arguments = {"ks": ks} | {name: _literal(value) for name, value in choices.items() if name != "ks"}
     return TEMPLATE.format(
         path_import="from pathlib import Path\n\n" * ("Path(" in loading),
+        settings="Decision, Settings" if job.decision else "Settings",
+        reader=reader,
+        how_to_install=HOW_TO_INSTALL,
         loading=loading,
         job="\n".join(f"    {name}={value}," for name, value in arguments.items()),
-        data="training, job, test" if has_test else "training, job",
+        data="training, job" + ", test" * has_test + ", table=table" * isinstance(origin, TableOrigin),
     )

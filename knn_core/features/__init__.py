@@ -1,19 +1,29 @@
-"""The space in which distances are measured, fitted on training rows alone."""
+"""Typed columns to points, fitted on training rows alone."""
 
-import numpy as np
-
-from knn_core.dataset import Dataset
-from knn_core.features.learned import LearnedSpace, Lessons
-from knn_core.features.scaling import ScaledSpace, Space
+from knn_core.dataset import BITMAP, PIXELS, Dataset
+from knn_core.features.base import Features
+from knn_core.features.learned import Learned, fit_learned
+from knn_core.features.scaling import Scaling
+from knn_core.features.shapes import Pixels, Shapes, fit_shapes
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
 
-__all__ = ["LearnedSpace", "Lessons", "ScaledSpace", "Space", "fit_space"]
+__all__ = ["KINDS", "Features", "Scaling", "fit_features"]
+
+# By the names that model files give them.
+KINDS: dict[str, type[Features]] = {
+    "scaling": Scaling,
+    "learned": Learned,
+    "pixels": Pixels,
+    "shapes": Shapes,
+}
 
 
-def fit_space(training: Dataset, settings: Settings) -> Space:
-    """The space for these settings. Unscaled pixels and shapes keep their compact types."""
-    if settings.recipe is not None and settings.learns:
-        return LearnedSpace(Lessons(training, settings.recipe.seed, settings.clip), settings)
-    if settings.scaling == "none" and training.values.dtype != np.float64:
-        return Space()
-    return ScaledSpace(training, settings)
+def fit_features(training: Dataset, settings: Settings, progress: Progress = no_progress) -> Features:
+    if PIXELS in training.kinds:
+        return Pixels()
+    if BITMAP in training.kinds:
+        return fit_shapes(training, settings)
+    if settings.learns:
+        return fit_learned(training, settings, progress)
+    return Scaling.fit(training, settings)

@@ -1,15 +1,18 @@
-"""A tuned model's space, learned from the training rows and their answers."""
+"""A tuned model's features, learned from the training rows and their answers."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from knn_core.dataset import Dataset
+from knn_core.features.base import Features, additive, require
 from knn_core.features.encoding import Encoding
 from knn_core.features.nca import learn_mixing, learn_weights
-from knn_core.features.scaling import ScaledSpace, Space
+from knn_core.features.scaling import Scaling
 from knn_core.row_order import sample
+from knn_core.runtime.parallel import Progress
 from knn_core.settings import Settings
 
 MOST_ROWS, MOST_CELLS = 20_000, 3_000_000
@@ -27,11 +30,11 @@ class Lessons:
     """What one set of training rows teaches. Each lesson is learned once, when first asked for."""
 
     def __init__(self, training: Dataset, seed: int, clip: bool) -> None:
-        self.scaled, self.width = ScaledSpace(training, Settings(clip=clip)), len(training.columns)
+        self.scaling, self.width = Scaling.fit(training, Settings(clip=clip)), len(training.columns)
         rows = bounded_sample(training, seed)
-        rows = replace(rows, values=self.scaled.place(rows.values))
-        self.encoding = Encoding(rows)
-        self.points, self._target, self._seed = self.encoding(rows.values), rows.target, seed
+        rows = replace(rows, values=self.scaling.transform(rows))
+        self.encoding = Encoding.fit(rows)
+        self.points, self._target, self._seed = self.encoding.encode(rows.values), rows.target, seed
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -51,58 +54,77 @@ class Lessons:
         return mixing
 
 
-class LearnedSpace(Space):
+@dataclass(frozen=True, eq=False)
+class Learned(Features):
     """Encoded columns, weighted and perhaps mixed. Its axes are not the table's columns."""
 
-    def __init__(self, lessons: Lessons, settings: Settings) -> None:
-        self.scaled, self._encoding = lessons.scaled, lessons.encoding
-        self._norm = 2 if settings.metric == "euclidean" else 1
-        learns = settings.recipe and settings.recipe.learns
-        # A vector that weighs each axis, or a matrix that mixes them.
-        transform = np.ones(lessons.points.shape[1])
-        if learns != "scale":
-            transform = lessons.mixing if learns == "mixing" else lessons.weights
+    scaling: Scaling
+    encoding: Encoding
+    axes: np.ndarray  # those of the encoding that are kept
+    projection: np.ndarray  # (axes,) to weigh each, or (axes, mixed axes) to mix them
+    weights: np.ndarray  # (columns,)
 
-        columns = self._encoding.column_of_axis
-        power = (transform**2).reshape(len(columns), -1).sum(axis=1) * lessons.points.var(axis=0)
+    @classmethod
+    def fit(cls, lessons: Lessons, learns: str) -> Self:
+        projection = np.ones(lessons.points.shape[1])
+        if learns != "scale":
+            projection = lessons.mixing if learns == "mixing" else lessons.weights
+        columns = lessons.encoding.column_of_axis
+        power = (projection**2).reshape(len(columns), -1).sum(axis=1) * lessons.points.var(axis=0)
         weights = np.sqrt(np.bincount(columns, power, lessons.width))
         weights[weights < NEGLIGIBLE * weights.max()] = 0
-        # (columns,) How much each column counts, from 0 (dropped) to 1 (the heaviest).
-        self.column_weights = weights / (weights.max() or 1.0)
-        self._axes = np.flatnonzero(weights[columns] if weights.any() else columns == 0)
-        self._transform = transform[self._axes]
+        axes = np.flatnonzero(weights[columns] if weights.any() else columns == 0)
+        return cls(
+            lessons.scaling, lessons.encoding, axes, projection[axes], weights / (weights.max() or 1.0)
+        )
 
     def _encoded(self, values: np.ndarray) -> np.ndarray:
-        return self._encoding(self.scaled.place(values)).take(self._axes, axis=1)
+        return self.encoding.encode(self.scaling.scaled(values)).take(self.axes, axis=1)
 
-    @staticmethod
-    def _apply(encoded: np.ndarray, transform: np.ndarray) -> np.ndarray:
-        # Not a BLAS product, whose rounding depends on a row's position: equal rows must stay equal.
-        return encoded * transform if transform.ndim == 1 else np.einsum("ij,jk->ik", encoded, transform)
+    def transform(self, rows: Dataset) -> np.ndarray:
+        points = np.empty((len(rows), self.projection.shape[-1]))
+        step = max(BLOCK_CELLS // len(rows.columns), 1000)
+        for first in range(0, len(rows), step):
+            block = slice(first, first + step)
+            points[block] = _project(self._encoded(rows.values[block]), self.projection)
+        return points
 
-    def place(self, values: np.ndarray) -> np.ndarray:
-        placed = np.empty((len(values), self._transform.shape[-1]))
-        rows = max(BLOCK_CELLS // values.shape[1], 1000)
-        for first in range(0, len(values), rows):
-            block = slice(first, first + rows)
-            placed[block] = self._apply(self._encoded(values[block]), self._transform)
-        return placed
+    def outside(self, rows: Dataset) -> np.ndarray:
+        return self.scaling.outside(rows) & (self.weights > 0)
 
-    def outside(self, values: np.ndarray) -> np.ndarray:
-        return self.scaled.outside(values) & (self.column_weights > 0)
+    def contributions(self, query: Dataset, rows: Dataset, settings: Settings) -> np.ndarray:
+        """From the distance that each column would cause alone.
 
-    def gaps(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """(rows, columns) The distance that each column would cause alone.
-
-        Mixed columns can strengthen or cancel one another, so each row's gaps are scaled by one factor
-        to make them add up to its distance, as in any other space.
+        Mixed columns can strengthen or cancel one another, so each row's parts are scaled by one factor
+        to make them add up to its distance.
         """
-        apart = self._encoded(rows) - self._encoded(query[None])
-        columns = self._encoding.column_of_axis[self._axes]
-        gaps = np.zeros(rows.shape)
+        norm = 1 if settings.metric == "manhattan" else 2
+        apart = self._encoded(rows.values) - self._encoded(query.values)
+        columns = self.encoding.column_of_axis[self.axes]
+        alone = np.zeros(rows.values.shape)
         for column in np.unique(columns):
-            alone = self._apply(apart[:, columns == column], self._transform[columns == column])
-            gaps[:, column] = np.linalg.norm(alone, self._norm, axis=1)
-        distances = np.linalg.norm(self._apply(apart, self._transform), self._norm, axis=1)
-        together = np.linalg.norm(gaps, self._norm, axis=1)
-        return gaps * (distances / np.where(together > 0, together, 1.0))[:, None]
+            its_own = _project(apart[:, columns == column], self.projection[columns == column])
+            alone[:, column] = np.linalg.norm(its_own, norm, axis=1)
+        distances = np.linalg.norm(_project(apart, self.projection), norm, axis=1)
+        together = np.linalg.norm(alone, norm, axis=1)
+        return additive(alone * (distances / np.where(together > 0, together, 1.0))[:, None], settings.metric)
+
+    def column_weights(self, training: Dataset) -> np.ndarray:
+        return self.weights
+
+    def check(self, training: Dataset) -> None:
+        self.scaling.check(training)
+        self.encoding.check(training)
+        require(self.axes, np.int64, None, below=len(self.encoding.part_of_axis))
+        require(self.projection, np.float64, len(self.axes), *[None] * (self.projection.ndim == 2))
+        require(self.weights, np.float64, len(training.columns))
+
+
+def fit_learned(training: Dataset, settings: Settings, progress: Progress) -> Learned:
+    assert settings.recipe
+    return Learned.fit(Lessons(training, settings.recipe.seed, settings.clip), settings.recipe.learns)
+
+
+def _project(encoded: np.ndarray, projection: np.ndarray) -> np.ndarray:
+    # Not a BLAS product, whose rounding depends on a row's position: equal rows must stay equal.
+    return encoded * projection if projection.ndim == 1 else np.einsum("ij,jk->ik", encoded, projection)

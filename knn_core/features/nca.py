@@ -1,6 +1,6 @@
 """Learn a distance under which neighbours share their answer: neighbourhood components analysis.
 
-The vote is made smooth, with every other row voting by exp(-distance²), so that its loss has a slope to
+The vote is made smooth, with every other row voting by exp(-distance²), so that its loss has a gradient to
 walk down. A penalty keeps small tables from fitting their noise.
 """
 
@@ -20,10 +20,10 @@ WEIGHT_PENALTY = 1.0
 MIXING_PENALTY = 3.0
 MIXING_ANCHOR = 0.7  # the penalty pulls the mixing towards this multiple of the weights alone
 
-Slope = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+Gradient = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-def vote_slope(points: np.ndarray, target: np.ndarray) -> np.ndarray:
+def vote_gradient(points: np.ndarray, target: np.ndarray) -> np.ndarray:
     """(rows, axes) How the smooth vote's loss on the first rows changes as each point moves.
 
     The loss is -log(the right class's share) for class codes, and half the squared error for numbers.
@@ -43,14 +43,14 @@ def vote_slope(points: np.ndarray, target: np.ndarray) -> np.ndarray:
         right = shares * (own == target)
         right_share = right.sum(axis=1, keepdims=True)
         by_distance = (right - shares * right_share) / (right_share + FORGIVENESS)
-    slope = by_distance.sum(axis=0)[:, None] * points - by_distance.T @ queries
-    slope[: len(queries)] -= by_distance @ points
-    return slope * (2 / len(queries))
+    gradient = by_distance.sum(axis=0)[:, None] * points - by_distance.T @ queries
+    gradient[: len(queries)] -= by_distance @ points
+    return gradient * (2 / len(queries))
 
 
 @single_threaded_products()
 def _descend(
-    points: np.ndarray, target: np.ndarray, start: np.ndarray, slope: Slope, pace: float, seed: int
+    points: np.ndarray, target: np.ndarray, start: np.ndarray, gradient: Gradient, pace: float, seed: int
 ) -> np.ndarray:
     """A fixed number of steps with momentum, each on a seeded draw of rows, so that the result repeats."""
     random, points = np.random.default_rng(seed), points.astype(np.float32)
@@ -60,9 +60,9 @@ def _descend(
     position, momentum, power = start.astype(np.float32), np.zeros(start.shape, np.float32), 0.0
     for step in range(1, steps + 1):
         rows = random.choice(len(points), min(len(points), VOTERS_PER_STEP), replace=False)
-        uphill = slope(position, points[rows], target[rows]).astype(np.float32)
-        momentum = 0.8 * momentum + 0.2 * uphill
-        power = 0.95 * power + 0.05 * float(np.mean(uphill**2))
+        ascent = gradient(position, points[rows], target[rows]).astype(np.float32)
+        momentum = 0.8 * momentum + 0.2 * ascent
+        power = 0.95 * power + 0.05 * float(np.mean(ascent**2))
         typical = (power / (1 - 0.95**step) + 1e-12) ** 0.5
         position -= pace * (1 - 0.9 * step / steps) / typical * momentum
     return position.astype(float)
@@ -73,11 +73,11 @@ def learn_weights(points: np.ndarray, target: np.ndarray, part_of_axis: np.ndarr
     parts, penalty = part_of_axis[-1] + 1, 2 * WEIGHT_PENALTY / len(points)
     scale = np.sqrt(START_VARIANCE / parts)
 
-    def slope(weights: np.ndarray, rows: np.ndarray, answers: np.ndarray) -> np.ndarray:
-        by_axis = np.einsum("ij,ij->j", rows, vote_slope(rows * weights[part_of_axis], answers))
+    def gradient(weights: np.ndarray, rows: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        by_axis = np.einsum("ij,ij->j", rows, vote_gradient(rows * weights[part_of_axis], answers))
         return np.bincount(part_of_axis, by_axis) + penalty * weights
 
-    return scale * np.abs(_descend(points * scale, target, np.ones(parts), slope, 0.2, seed))[part_of_axis]
+    return scale * np.abs(_descend(points * scale, target, np.ones(parts), gradient, 0.2, seed))[part_of_axis]
 
 
 def learn_mixing(points: np.ndarray, target: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
@@ -86,8 +86,8 @@ def learn_mixing(points: np.ndarray, target: np.ndarray, weights: np.ndarray, se
     weights = np.sqrt(0.9 * weights**2 + 0.1 * np.mean(weights**2))
     unmixed, penalty = np.eye(len(weights), dtype=np.float32), 2 * MIXING_PENALTY / len(points)
 
-    def slope(mixing: np.ndarray, rows: np.ndarray, answers: np.ndarray) -> np.ndarray:
-        return rows.T @ vote_slope(rows @ mixing, answers) + penalty * (mixing - MIXING_ANCHOR * unmixed)
+    def gradient(mixing: np.ndarray, rows: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        return rows.T @ vote_gradient(rows @ mixing, answers) + penalty * (mixing - MIXING_ANCHOR * unmixed)
 
     pace = 0.2 / len(weights) ** 0.5
-    return weights[:, None] * _descend(points * weights, target, unmixed, slope, pace, seed)
+    return weights[:, None] * _descend(points * weights, target, unmixed, gradient, pace, seed)

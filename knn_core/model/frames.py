@@ -1,12 +1,14 @@
 """Datasets and answers as tables for people to read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from math import isfinite
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from knn_core.dataset import Dataset
+from knn_core.dataset import DATE, Dataset
+from knn_core.wording import aligned
 
 MISSING_CATEGORY = "(missing)"
 
@@ -15,16 +17,36 @@ def decoded(codes: np.ndarray, names: tuple[str, ...] | None) -> Any:
     """Names in place of codes, with nothing for code -1. Numbers, which have no names, stay as they are."""
     if names is None:
         return codes
+    if len(codes) < len(names):  # a few rows of a column of texts
+        return pd.array(
+            [names[code] if code >= 0 else None for code in codes.astype(int).tolist()], dtype="str"
+        )
     return pd.array(names, dtype="str").take(codes.astype(np.int64), allow_fill=True)
 
 
-def feature_columns(dataset: Dataset) -> dict[str, Any]:
+def row_names(rows: Dataset) -> dict[str, Any]:
+    """The columns that tell a reader which rows these are: their lines and their ids."""
+    lines = {} if rows.lines is None else {"line": rows.lines}
+    return lines | {name: pd.array(texts, dtype="str") for name, texts in rows.ids.items()}
+
+
+def feature_columns(rows: Dataset) -> dict[str, Any]:
+    """None for bitmaps, which are shown as pictures."""
+    if rows.holds_bitmaps:
+        return {}
+    columns = zip(rows.columns, rows.kinds, rows.values.T, rows.categories, strict=True)
     return {
-        name: decoded(column, categories)
-        for name, column, categories in zip(
-            dataset.columns, dataset.values.T, dataset.categories, strict=True
-        )
+        name: date_texts(column) if kind == DATE else decoded(column, names)
+        for name, kind, column, names in columns
     }
+
+
+def date_texts(days: np.ndarray) -> Any:
+    """With the time of day only if some row has one."""
+    moments = pd.to_datetime(np.round(days * 86_400), unit="s", errors="coerce")
+    return pd.array(
+        moments.strftime("%Y-%m-%d %H:%M:%S" if (days % 1 > 0).any() else "%Y-%m-%d"), dtype="str"
+    )
 
 
 def side_by_side(*parts: Mapping[str, Any]) -> pd.DataFrame:
@@ -47,3 +69,10 @@ def number_text(number: float) -> str:
 
 def answer_text(answer: float, classes: tuple[str, ...] | None) -> str:
     return number_text(answer) if classes is None else classes[int(answer)]
+
+
+def frame_lines(frame: pd.DataFrame) -> Iterator[str]:
+    def text(cell: object) -> object:
+        return cell if not isinstance(cell, float) else number_text(cell) if isfinite(cell) else ""
+
+    return aligned(list(frame), zip(*(map(text, frame[name].tolist()) for name in frame), strict=True))

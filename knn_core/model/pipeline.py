@@ -1,26 +1,34 @@
-"""A fitted model: space, search and vote put together."""
+"""The model: a schema, fitted features, the training rows, the settings and k."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.features import Space, fit_space
-from knn_core.model import voting
-from knn_core.model.voting import NOBODY, Answers, Ballots, LeftOut
+from knn_core.features import Features, fit_features
+from knn_core.model import model_file
+from knn_core.model.decisions import decide, positive_code
+from knn_core.model.explanations import Explanation, explain_row
+from knn_core.model.knn import KNN, Poll
+from knn_core.model.predictions import USUAL_SHARE, Predictions, can_list_probabilities, flags_of
+from knn_core.model.state import State
+from knn_core.model.voting import Answers
+from knn_core.runtime.files import read_file, write_file
 from knn_core.runtime.parallel import Progress, no_progress
-from knn_core.search import Index, Neighbours
-from knn_core.settings import Settings
+from knn_core.settings import DEFAULT_K, TOLERANCE, Settings
+from knn_core.tables import Queries, ReadOptions, frame_queries, read_queries
+from knn_core.wording import count_of
 
-
-class Voters(NamedTuple):
-    """The training rows that vote for one query, nearest first."""
-
-    rows: np.ndarray
-    distances: np.ndarray
+USUAL_SAMPLE = 1_000
+EXPLAINED_KS = 20
+KS_JUDGED_TOGETHER = 30
 
 
 def lowered_k(k: int, training_rows: int) -> tuple[int, tuple[str, ...]]:
@@ -30,133 +38,172 @@ def lowered_k(k: int, training_rows: int) -> tuple[int, tuple[str, ...]]:
     return training_rows, (f"k was lowered from {k} to {training_rows}, the number of training rows.",)
 
 
-class Model:
-    """Answers queries for many values of k from one search.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(State):
+    """The only route to an answer. `knn_core.fit` makes one, and `knn_core.load` opens one.
 
-    Wherever `values` is None, the queries are the training rows, each answered without its own vote.
-    `ks` must rise; a k above the number of rows acts as that number.
+    `predict`, `predict_proba`, `explain` and `similar` take a path, a DataFrame, or one row as a dictionary.
+    The other methods take rows that are coded like the training rows. `dataclasses.replace` gives the same
+    fit with another k or threshold, at no cost.
     """
 
-    def __init__(self, training: Dataset, settings: Settings, space: Space | None = None) -> None:
-        self.training, self.settings = training, settings
-        self.space = space or fit_space(training, settings)
-        self.index = Index(self.space.place(training.values), settings.metric, self.space.mismatch)
-        self._target = training.target.astype(
-            np.float64 if training.classes is None else np.int32, copy=False
+    features: Features
+    knn: KNN
+    notes: tuple[str, ...] = ()  # on what was guessed, left out or lowered in fitting it
+    _usual_reaches: dict[int, float] = field(default_factory=dict)  # by k
+
+    @classmethod
+    def fit(
+        cls,
+        training: Dataset,
+        settings: Settings,
+        k: int = DEFAULT_K,
+        features: Features | None = None,
+        progress: Progress = no_progress,
+        **state: Any,
+    ) -> Self:
+        """`features` take the place of those that the settings call for. `state` sets other fields."""
+        features = features or fit_features(training, settings, progress)
+        knn = KNN(features.index(training, settings), training, settings)
+        return cls(training=training, settings=settings, k=k, features=features, knn=knn, **state)
+
+    def __repr__(self) -> str:
+        return (
+            f"Model({count_of(len(self.training), 'row')}, target={self.training.target_name!r}, k={self.k})"
         )
 
-    @cached_property
-    def _ballots(self) -> Ballots:
-        classes = len(self.training.classes or ())
-        pairs, counts = np.unique(
-            self.index.point_of_row * np.int64(classes) + self._target, return_counts=True
+    # Keeping it
+
+    def to_bytes(self) -> bytes:
+        state = State(**{each.name: getattr(self, each.name) for each in fields(State)})
+        return model_file.pack(state, self.features, self.usual_reach)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> Self:
+        state, features, usual_reach = model_file.unpack(data, name)
+        return cls.fit(**vars(state), features=features, _usual_reaches={state.k: usual_reach})
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model, training rows included. If that fails, a file already there stays whole."""
+        write_file(Path(path), self.to_bytes())
+
+    # Files and DataFrames
+
+    def read(self, new: Any, options: ReadOptions | None = None) -> Queries:
+        """A second table, read the way the training table was."""
+        if self.schema is None:
+            raise InputError("This model was not fitted on a table, so it cannot read one.")
+        training: Any = SimpleNamespace(schema=self.schema, dataset=self.training)
+        if isinstance(new, str | PathLike):
+            return read_queries(read_file(Path(new)), str(new), training, options or ReadOptions())
+        frame = pd.DataFrame([dict(new)]) if isinstance(new, Mapping | pd.Series) else pd.DataFrame(new)
+        return frame_queries(frame, training)
+
+    def predict(self, new: Any) -> np.ndarray:
+        """(rows,) Labels as training wrote them, or numbers; None or NaN where there is no answer."""
+        queries = self.read(new)
+        predicted = self.decided(self.vote(queries.dataset)[0])[:, 0]
+        if self.training.classes is None:
+            return np.where(queries.unanswerable, np.nan, predicted)
+        labels = self.classes_[predicted]
+        return (
+            np.where(queries.unanswerable, np.array(None), labels) if queries.unanswerable.any() else labels
         )
-        points, labels = np.divmod(pairs, classes)
-        starts = np.concatenate([[0], np.cumsum(np.bincount(points))])
-        sizes = np.bincount(self._target, minlength=classes)
-        return Ballots(starts.astype(np.int32), labels.astype(np.int32), counts.astype(np.int32), sizes)
 
-    @cached_property
-    def _sums(self) -> np.ndarray:
-        # Added from small to large, so that rounding is the same for any row order.
-        order = np.argsort(self._target)
-        return np.bincount(self.index.point_of_row[order], self._target[order])
+    def predict_proba(self, new: Any) -> pd.DataFrame:
+        """Each class's share of the vote, with a column per class."""
+        if self.training.classes is None:
+            raise InputError(
+                f"The model predicts a number, {self.training.target_name!r}, and has no classes."
+            )
+        queries = self.read(new)
+        shares = self.probabilities(queries.dataset)
+        shares[queries.unanswerable] = np.nan
+        return pd.DataFrame(shares, new.index if isinstance(new, pd.DataFrame) else None, self.classes_)
 
-    def predict(
-        self, values: np.ndarray | None, ks: Sequence[int], progress: Progress = no_progress
-    ) -> Answers:
-        answers = Answers.blank(len(self.training if values is None else values), len(ks), self._target.dtype)
+    def explain(self, row: Any) -> Explanation:
+        """Why one row gets its answer. Print the result, or see its `voters`."""
+        queries = self.read(row)
+        if len(queries.dataset) != 1 or queries.unanswerable[0]:
+            raise InputError(
+                f"explain takes one row with values, not {count_of(len(queries.dataset), 'row')}."
+            )
+        return self.why(queries.dataset)
 
-        def keep(queries: np.ndarray, block: Answers, shares: np.ndarray) -> None:
-            for whole, part in zip(answers, block, strict=True):
-                whole[queries] = part
+    # Coded rows
 
-        self.stream(values, ks, keep, progress)
-        return answers
+    def poll(self, with_shares: bool = False, ks: Sequence[int] = ()) -> Poll:
+        if not self.training.target_name:
+            raise InputError("This model has no column to predict; it can only find similar rows.")
+        return Poll(ks or [self.k], positive_code(self.decision, self.training), with_shares)
 
-    def vote_shares(self, values: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The winners (queries,), and each class's share of the vote (queries, classes)."""
-        winners = np.empty(len(values), np.int32)
-        all_shares = np.empty((len(values), len(self._ballots.class_sizes)))
+    def vote(
+        self,
+        rows: Dataset,
+        progress: Progress = no_progress,
+        with_shares: bool = False,
+        ks: Sequence[int] = (),
+    ) -> tuple[Answers, np.ndarray]:
+        """The bare vote at the model's k, or at each of the rising `ks`; and on request the shares."""
+        return self.knn.predict(self.features.transform(rows), self.poll(with_shares, ks), progress)
 
-        def keep(queries: np.ndarray, block: Answers, shares: np.ndarray) -> None:
-            winners[queries], all_shares[queries] = block.predicted[:, 0], shares
-
-        self.stream(values, [k], keep, with_shares=True)
-        return winners, all_shares
+    def probabilities(self, rows: Dataset) -> np.ndarray:
+        """(rows, classes) Vote shares. A tie's winner is raised by a rounding step, to be the argmax."""
+        answers, shares = self.vote(rows, with_shares=True)
+        tied = np.flatnonzero(answers.tied)
+        shares[tied, answers.predicted[tied, 0]] = np.nextafter(shares[tied].max(axis=1), np.inf)
+        return shares
 
     def stream(
         self,
-        values: np.ndarray | None,
+        rows: Dataset | None,
         ks: Sequence[int],
-        consume: Callable[[np.ndarray, Answers, np.ndarray], object],
+        consume: Callable[..., object],
         progress: Progress = no_progress,
-        with_shares: bool = False,
     ) -> None:
-        """Call `consume(queries, answers, shares)` for block after block, on several threads at once."""
-        rising = np.array(ks, dtype=np.int64)
-        if not len(rising) or rising[0] < 1 or (np.diff(rising) < 0).any():
-            raise ValueError(f"ks must be 1 or more and in rising order, not {rising.tolist()}")
+        """As `vote`, block by block. With None, each training row is answered without its own vote."""
+        points = None if rows is None else self.features.transform(rows)
+        self.knn.stream(points, self.poll(ks=ks), consume, progress)
 
-        def vote(found: Neighbours) -> None:
-            consume(found.queries, *self.vote(found, rising, values is None, with_shares))
+    def decided(self, answers: Answers) -> np.ndarray:
+        """(rows, ks) The winners of the vote, overruled by the threshold if there is one."""
+        return decide(answers, positive_code(self.decision, self.training), self.threshold)
 
-        rows = len(self.training)
-        if values is not None:
-            self.index.search(self.space.place(values), min(int(rising[-1]), rows), vote, progress)
-        elif rows > 1:
-            self.index.search_own_rows(min(int(rising[-1]) + 1, rows), vote, progress)
-        else:
-            raise InputError("Leave-one-out needs at least 2 rows.")
+    def answer(
+        self,
+        rows: Dataset,
+        progress: Progress = no_progress,
+        unanswerable: np.ndarray | None = None,
+        voted: Answers | None = None,
+    ) -> Predictions:
+        """The answers, with their probabilities and the reasons to doubt each.
 
-    def vote(
-        self, found: Neighbours, ks: np.ndarray, own_rows: bool = False, with_shares: bool = False
-    ) -> tuple[Answers, np.ndarray]:
-        """The answers for a block of neighbours, and on request every class's share at the last k."""
-        count = len(found.queries)
-        if own_rows:
-            left_out = LeftOut(self.index.point_of_row[found.queries], self._target[found.queries])
-        else:
-            left_out = LeftOut(np.full(count, NOBODY, np.int32), np.zeros(count, self._target.dtype))
-        answers = Answers.blank(count, len(ks), self._target.dtype)
-        shares = np.zeros((count, len(self.training.classes or ()) if with_shares else 0))
-        rows_at, by_distance = self.index.counts, self.settings.weights == "distance"
-        if self.training.classes is None:
-            voting.average(found, rows_at, self._sums, left_out, ks, by_distance, answers)
-        else:
-            balanced = self.settings.balanced
-            voting.classify(
-                found, rows_at, self._ballots, left_out, ks, by_distance, balanced, answers, shares
-            )
-        return answers, shares
+        `voted` is this k's column of an earlier `vote`. Only probabilities then cost a search.
+        """
+        lists = can_list_probabilities(len(rows), self.training)
+        answers, shares = self.vote(rows, progress, lists) if voted is None else (voted, None)
 
-    def neighbours(self, query: np.ndarray, k: int) -> Neighbours:
-        """One query's neighbours, which serve every k up to this one."""
-        blocks: list[Neighbours] = []
-        self.index.search(self.space.place(query[None]), min(k, len(self.training)), blocks.append)
-        return blocks[0]
+        def shares_of(chosen: np.ndarray | slice) -> np.ndarray:
+            return self.vote(rows.take(chosen), with_shares=lists)[1] if shares is None else shares[chosen]
 
-    def voters(self, found: Neighbours, k: int, own_row: int | None = None) -> Voters:
-        """Who among one query's `neighbours` votes at this k. `own_row` is the query itself, left out."""
-        own_point = NOBODY if own_row is None else int(self.index.point_of_row[own_row])
-        end = np.empty(1, np.int64)
-        first = voting.find_voters(found, 0, self.index.counts, own_point, np.array([k], np.int64), end)
-        points = found.points[first : end[0]]
-        starts, rows_by_point = self._rows_by_point
-        counts = self.index.counts[points]
-        within_point = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        rows = rows_by_point[np.repeat(starts[points], counts) + within_point]
-        others = rows != own_row
-        return Voters(rows[others], np.repeat(found.distances[first : end[0]], counts)[others])
+        unusual = answers.reach[:, 0] > self.usual_reach
+        outside = np.asarray(self.features.outside(rows).any(axis=1))
+        flags = flags_of(answers.tied[:, 0], unusual, outside, unanswerable)
+        return Predictions(self, self.named(rows), answers, shares_of, flags)
 
-    def spread_rows(self, most: int) -> np.ndarray:
-        """Up to `most` training rows, evenly spread over the points: the same values for any row order."""
-        return self._rows_by_point[1][
-            np.linspace(0, len(self.training) - 1, min(most, len(self.training)), dtype=int)
-        ]
+    def why(self, row: Dataset, most_k: int = EXPLAINED_KS, own_row: int | None = None) -> Explanation:
+        """If the one row is training row `own_row`, it is explained without its own vote."""
+        return explain_row(self, self.features, self.knn, row, own_row, most_k, self.usual_reach)
 
-    @cached_property
-    def _rows_by_point(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.cumsum(self.index.counts) - self.index.counts, np.argsort(
-            self.index.point_of_row, kind="stable"
-        )
+    @property
+    def usual_reach(self) -> float:
+        """The distance within which nearly all training rows find their own voters."""
+        if self.k not in self._usual_reaches:
+            first = (self.k - 1) // KS_JUDGED_TOGETHER * KS_JUDGED_TOGETHER + 1
+            ks = range(first, first + KS_JUDGED_TOGETHER)
+            sample = self.features.transform(self.training.take(self.knn.spread_rows(USUAL_SAMPLE)))
+            # One more, since each finds itself first.
+            reach = self.knn.predict(sample, Poll([k + 1 for k in ks]))[0].reach
+            usual = np.quantile(reach, USUAL_SHARE, axis=0, method="higher") * (1 + TOLERANCE)
+            self._usual_reaches.update(zip(ks, usual.tolist(), strict=True))
+        return self._usual_reaches[self.k]

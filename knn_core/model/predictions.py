@@ -1,65 +1,108 @@
-"""The answers for a set of rows, with the reasons to doubt each."""
+"""The answers for a set of rows, with their probabilities and the reasons to doubt each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from knn_core.dataset import Dataset
+from knn_core import limits
+from knn_core.dataset import UNKNOWN_CLASS, Dataset
+from knn_core.model.decisions import decide, positive_code
 from knn_core.model.frames import decoded
-from knn_core.model.pipeline import Model
+from knn_core.model.state import COVERAGE, State
 from knn_core.model.voting import Answers
-from knn_core.runtime.parallel import Progress, no_progress
-from knn_core.settings import TOLERANCE
 
 USUAL_SHARE = 0.99
-USUAL_SAMPLE = 1_000
-FLAGS = ("tied vote", "unlike training rows", "outside training range")
-# Every combination, numbered with one bit per flag.
+FLAGS = ("tied vote", "unlike training rows", "outside training range", "cannot be answered")
+TIED, UNUSUAL, OUTSIDE, UNANSWERABLE = (np.uint8(1 << bit) for bit in range(len(FLAGS)))
 _FLAG_TEXTS = tuple(
     "; ".join(flag for bit, flag in enumerate(FLAGS) if number >> bit & 1)
     for number in range(2 ** len(FLAGS))
 )
+PROBABILITIES_PER_CELL = 0.2  # of the limit on cells
 
 
-def usual_reach(model: Model, ks: Sequence[int]) -> np.ndarray:
-    """(ks,) The distance within which nearly all training rows find their own voters."""
-    sample = model.training.values[model.spread_rows(USUAL_SAMPLE)]
-    reach = model.predict(sample, [k + 1 for k in ks]).reach  # one more, since each finds itself first
-    return np.quantile(reach, USUAL_SHARE, axis=0, method="higher") * (1 + TOLERANCE)
+def can_list_probabilities(rows: int, training: Dataset) -> bool:
+    return 0 < rows * len(training.classes or ()) <= PROBABILITIES_PER_CELL * limits.CELLS.value
 
 
+def flags_of(
+    tied: np.ndarray, unusual: np.ndarray, outside: np.ndarray, unanswerable: np.ndarray | None
+) -> np.ndarray:
+    flags = tied * TIED + unusual * UNUSUAL + outside * OUTSIDE
+    return flags if unanswerable is None else np.where(unanswerable, UNANSWERABLE, flags)
+
+
+@dataclass(frozen=True, eq=False)
 class Predictions:
-    """One search of the test rows, which then serves each of `ks`."""
+    """Replacing `model` with one that has another threshold decides again, with no new search."""
 
-    def __init__(
-        self, model: Model, test: Dataset, ks: Sequence[int], progress: Progress = no_progress
-    ) -> None:
-        self.model, self.test, self.ks = model, test, ks
-        self._answers = model.predict(test.values, ks, progress)
-
-    @cached_property
-    def usual_reach(self) -> np.ndarray:
-        return usual_reach(self.model, self.ks)
+    model: State
+    rows: Dataset
+    answers: Answers  # at the one k
+    # For these rows: (rows, classes). Without columns in regression, or if they would be too many.
+    shares_of: Callable[[np.ndarray | slice], np.ndarray]
+    flags: np.ndarray  # (rows,) one bit for each of FLAGS
 
     @cached_property
+    def probabilities(self) -> np.ndarray:
+        return self.shares_of(slice(None))
+
+    @cached_property
+    def has_answer(self) -> np.ndarray:
+        return self.flags != UNANSWERABLE
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        """(rows,) Class codes or numbers; UNKNOWN_CLASS or NaN for a row that cannot be answered."""
+        positive = positive_code(self.model.decision, self.model.training)
+        predicted = decide(self.answers, positive, self.model.threshold)[:, 0]
+        return np.where(self.has_answer, predicted, np.nan if self.rows.classes is None else UNKNOWN_CLASS)
+
+    @property
+    def risk(self) -> np.ndarray | None:
+        """(rows,) The probability of the class to catch."""
+        return self.answers.risk[:, 0] if self.model.decision else None
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """The rows that have both a true answer and ours."""
+        return np.flatnonzero(self.rows.answered & self.has_answer)
+
+    @property
+    def wrong(self) -> np.ndarray:
+        return self.tested[self.predicted[self.tested] != self.rows.target[self.tested]]
+
+    @property
     def outside(self) -> np.ndarray:
         """(rows,) True where a value lies beyond the training range, or is a category unseen in training."""
-        return np.asarray(self.model.space.outside(self.test.values).any(axis=1))
-
-    def at(self, k: int) -> Answers:
-        return self._answers.at(self.ks.index(k))
-
-    def wrong(self, k: int) -> np.ndarray:
-        """The rows whose known answer was missed."""
-        return np.flatnonzero(self.test.answered & (self.at(k).predicted != self.test.target))
+        return self.flags & OUTSIDE > 0
 
     def columns(
-        self, k: int, classes: tuple[str, ...] | None, rows: np.ndarray | slice = slice(None)
+        self, rows: np.ndarray | slice = slice(None), with_probabilities: bool = True
     ) -> dict[str, Any]:
-        """The answer, its vote share and its flags, to set beside the rows. `classes` names the answers."""
-        predicted, share, tied, reach = (field[rows] for field in self.at(k))
-        flags = tied + 2 * (reach > self.usual_reach[self.ks.index(k)]) + 4 * self.outside[rows]
-        vote = {} if classes is None else {"vote share": share.astype(float).round(4)}
-        return {"predicted": decoded(predicted, classes), **vote, "flag": decoded(flags, _FLAG_TEXTS)}
+        """The answers, to set beside the rows."""
+        predicted, classes = self.predicted[rows], self.rows.classes
+        columns = {"predicted": decoded(predicted, classes)}
+        if self.model.margins:
+            columns[f"{COVERAGE:.0%} from"], columns[f"{COVERAGE:.0%} to"] = np.add.outer(
+                self.model.margins, predicted
+            )
+        if classes is None:
+            return columns | {"flag": decoded(self.flags[rows], _FLAG_TEXTS)}
+
+        shares = np.empty((len(predicted), 0))
+        if with_probabilities or self.model.threshold is not None:
+            shares = np.where(self.has_answer[rows, None], self.shares_of(rows).round(4), np.nan)
+        # A threshold can overrule the winner, whose share is then not the answer's.
+        own = np.where(predicted == self.answers.predicted[rows, 0], self.answers.share[rows, 0], np.nan)
+        if shares.shape[1]:
+            own = shares[np.arange(len(shares)), predicted]
+        columns |= {"vote share": own.astype(float).round(4), "flag": decoded(self.flags[rows], _FLAG_TEXTS)}
+        if with_probabilities:
+            columns |= {
+                f"probability of {name}": share for name, share in zip(classes, shares.T, strict=False)
+            }
+        return columns

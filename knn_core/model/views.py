@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from knn_core.dataset import Dataset
-from knn_core.features import ScaledSpace
+from knn_core.features import Scaling
 from knn_core.features.relevance import telling_scores
 from knn_core.model.pipeline import Model
 from knn_core.runtime.parallel import Progress, no_progress
@@ -44,7 +44,7 @@ def telling_columns(sample: Dataset) -> list[int]:
 class ColumnView:
     """The rows in their own units. A single column is drawn against the target."""
 
-    def __init__(self, dataset: Dataset, space: ScaledSpace, columns: Sequence[int]) -> None:
+    def __init__(self, dataset: Dataset, space: Scaling, columns: Sequence[int]) -> None:
         self._columns, self._space = list(columns), space
         self.axes = [Axis(dataset.columns[column], dataset.categories[column]) for column in columns]
         if len(columns) == 1:
@@ -64,7 +64,7 @@ class ColumnView:
 class PrincipalView:
     """The three directions along which the scaled rows differ most (PCA)."""
 
-    def __init__(self, sample: Dataset, space: ScaledSpace) -> None:
+    def __init__(self, sample: Dataset, space: Scaling) -> None:
         self._space, self._nominal = space, sample.nominal
         self._common_categories = []
         for column in np.flatnonzero(self._nominal):
@@ -80,7 +80,7 @@ class PrincipalView:
     def _as_numbers(self, values: np.ndarray) -> np.ndarray:
         # One column per category, at a height that puts different categories 1 apart.
         flags = [(values[:, [column]] == codes) * 0.5**0.5 for column, codes in self._common_categories]
-        return np.hstack([self._space.place(values)[:, ~self._nominal], *flags])
+        return np.hstack([self._space.scaled(values)[:, ~self._nominal], *flags])
 
     def place(self, values: np.ndarray, target: np.ndarray) -> np.ndarray:
         return (self._as_numbers(values) - self._centre) @ self._directions
@@ -109,9 +109,9 @@ def decision_regions(
 ) -> Regions:
     """The answers over a grid, from a model that knows only these two numeric columns."""
     pair = dataset.take_columns(list(columns))
-    bounds = ScaledSpace(pair, Settings())
+    bounds = Scaling.fit(pair, Settings())
     margin = np.where(bounds.high > bounds.low, (bounds.high - bounds.low) * GRID_MARGIN, 1)
     xs, ys = np.linspace(bounds.low - margin, bounds.high + margin, GRID_SIDE).T
     grid = np.column_stack([np.tile(xs, GRID_SIDE), np.repeat(ys, GRID_SIDE)])
-    predicted = Model(pair, settings).predict(grid, ks, progress).predicted
+    predicted = Model.fit(pair, settings).vote(pair.with_values(grid), progress, ks=ks)[0].predicted
     return Regions(xs, ys, predicted.T.reshape(len(ks), GRID_SIDE, GRID_SIDE))

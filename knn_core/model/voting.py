@@ -4,7 +4,7 @@ The search gives each query a list of training points, nearest first. To answer 
 
 1. The k nearest rows vote, and so does every row as near as the k-th. Otherwise the order of the file
    would decide who is let in (`find_voters`).
-2. Each vote counts 1, or 1/distance (`vote_weight`).
+2. Each vote counts 1, or less for a farther voter (`vote_weight`).
 3. The class with the most votes wins (`elect`). In regression the answer is the voters' mean.
 
 The voters for k + 1 are those for k and maybe some more, so one walk down the list answers every k.
@@ -22,6 +22,7 @@ from knn_core.search import Neighbours
 from knn_core.settings import TOLERANCE
 
 NOBODY = -1
+UNIFORM, BY_DISTANCE, BY_SIMILARITY, GAUSSIAN = range(4)
 
 
 class Answers(NamedTuple):
@@ -31,20 +32,25 @@ class Answers(NamedTuple):
     share: np.ndarray  # the winner's share of the vote; NaN in regression
     tied: np.ndarray  # whether a tie had to be broken
     reach: np.ndarray  # the distance to the farthest voter
+    # These two have no columns unless there is a positive class, which a threshold then decides on.
+    risk: np.ndarray  # its share of the vote
+    otherwise: np.ndarray  # the winner among the other classes
 
     @classmethod
-    def blank(cls, queries: int, ks: int, answer_type: np.dtype) -> "Answers":
-        shape = (queries, ks)
+    def blank(cls, queries: int, ks: int, answer_type: np.dtype, has_positive: bool = False) -> "Answers":
+        shape, for_positive = (queries, ks), (queries, ks if has_positive else 0)
         return cls(
             np.empty(shape, answer_type),
             np.full(shape, np.nan, np.float32),
             np.zeros(shape, bool),
             np.empty(shape),
+            np.empty(for_positive, np.float32),
+            np.empty(for_positive, answer_type),
         )
 
-    def at(self, column: int) -> "Answers":
-        """The answers for one k, as flat arrays."""
-        return Answers(*(field[:, column] for field in self))
+    def column(self, place: int) -> "Answers":
+        """Those for one k."""
+        return Answers(*(field[:, place : place + 1] for field in self))
 
 
 class Ballots(NamedTuple):
@@ -87,12 +93,16 @@ def find_voters(
 
 
 @compiled
-def vote_weight(distance: float, nearest: float, by_distance: bool) -> float:
-    """1, or 1/distance in units that give the nearest voter 1.
+def vote_weight(distance: float, nearest: float, weighting: int) -> float:
+    """1, 1 - distance, exp(-distance²) or 1/distance; the last two in units that give the nearest voter 1.
 
-    So if some rows lie exactly on the query, they weigh 1 and all others 0: they decide alone.
+    So by distance, rows that lie exactly on the query weigh 1 and all others 0: they decide alone.
     """
-    if not by_distance or distance == nearest:
+    if weighting == BY_SIMILARITY:
+        return max(1.0 - distance, TOLERANCE)
+    if weighting == GAUSSIAN:
+        return np.exp((nearest - distance) * (nearest + distance))
+    if weighting == UNIFORM or distance == nearest:
         return 1.0
     return nearest / distance
 
@@ -130,8 +140,9 @@ def classify(
     ballots: Ballots,
     left_out: LeftOut,
     ks: np.ndarray,
-    by_distance: bool,
+    weighting: int,
     balanced: bool,
+    positive: int,
     answers: Answers,
     shares: np.ndarray,
 ) -> None:
@@ -151,7 +162,7 @@ def classify(
         for j in range(len(ks)):
             for voter in range(counted, ends[j]):
                 point, distance = found.points[voter], found.distances[voter]
-                weight = vote_weight(distance, found.distances[first], by_distance)
+                weight = vote_weight(distance, found.distances[first], weighting)
                 for entry in range(ballots.starts[point], ballots.starts[point + 1]):
                     label = ballots.labels[entry]
                     rows = ballots.counts[entry] - (point == own_point and label == own_label)
@@ -171,6 +182,11 @@ def classify(
             answers.share[query, j] = votes[winner] / all_votes
             answers.tied[query, j] = tied
             answers.reach[query, j] = found.distances[counted - 1]
+            if positive != NOBODY:
+                its_votes, votes[positive] = votes[positive], -1.0
+                answers.risk[query, j] = its_votes / all_votes
+                answers.otherwise[query, j] = elect(candidates[:running], votes, nearest, sizes)[0]
+                votes[positive] = its_votes
 
         for label in candidates[:running]:
             if shares.shape[1]:
@@ -186,7 +202,7 @@ def average(
     sum_at: np.ndarray,
     left_out: LeftOut,
     ks: np.ndarray,
-    by_distance: bool,
+    weighting: int,
     answers: Answers,
 ) -> None:
     """Regression: fill `answers` with the weighted mean of the same voters, for each k in rising order."""
@@ -200,7 +216,7 @@ def average(
         for j in range(len(ks)):
             for voter in range(counted, ends[j]):
                 point = found.points[voter]
-                weight = vote_weight(found.distances[voter], found.distances[first], by_distance)
+                weight = vote_weight(found.distances[voter], found.distances[first], weighting)
                 is_own = point == own_point
                 total += weight * (sum_at[point] - is_own * left_out.targets[query])
                 all_weights += weight * (rows_at[point] - is_own)

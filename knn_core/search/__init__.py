@@ -5,8 +5,9 @@ import numpy as np
 from knn_core.search.choice import METHODS, NARROW, estimated_seconds
 from knn_core.search.index import Index
 from knn_core.search.job import Neighbours
+from knn_core.search.searchable import Searchable
 
-__all__ = ["METHODS", "Index", "Neighbours", "estimated_seconds", "warm_up"]
+__all__ = ["METHODS", "Index", "Neighbours", "Searchable", "estimated_seconds", "warm_up"]
 
 
 def warm_up() -> None:

@@ -103,7 +103,7 @@ def test_a_bad_file_among_good_ones_is_a_note(report, tmp_path):
         (
             "a.jpg",
             saved(page(["1"]), "JPEG")[:700],
-            "a.jpg is not a PNG, JPEG, BMP or WebP picture, or is damaged.",
+            "a.jpg is not a PNG, JPEG, HEIC, GIF, TIFF, BMP or WebP picture, or is damaged.",
         ),
         ("a.zip", b"PK\x03\x04", "a.zip is not a zip file"),
         ("a.pdf", b"%PDF-1.4\n\0\xff", "a.pdf is not a text bitmap, a picture, a zip or an MNIST-style CSV."),

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from knn_core.cli import main
+from knn_core.cli.report import terminal_progress
 from knn_core.runtime.paths import DATA
 
 DATING = (DATA / "datingTestSet2.txt").read_text().splitlines(keepends=True)
@@ -121,9 +122,12 @@ def test_tuning_never_sees_the_test_answers(predict):
     assert any(note.startswith("Tuning") for note in honest["notes"])
 
 
-def test_a_long_job_says_so_first(predict, monkeypatch):
-    monkeypatch.setattr("knn_core.waiting.estimated_seconds", lambda *shape: 300)
-    assert predict(DATING, DATING[:5])[2] == "Answering 5 rows may take about 5 min.\n"
+def test_a_job_that_proves_slow_says_so_once(capsys, monkeypatch):
+    monkeypatch.setattr("knn_core.cli.report.monotonic", iter([0, 1, 30, 60]).__next__)
+    with terminal_progress("Searching") as progress:
+        for share in (0.001, 0.1, 0.2):
+            progress(share)
+    assert capsys.readouterr().err == "Searching: About 4 min to go.\n"
 
 
 @pytest.mark.filterwarnings("error")
@@ -161,4 +165,5 @@ def test_a_reader_that_stops_early_causes_no_traceback(tmp_path):
 
 def test_a_note_on_the_test_file_names_it(predict):
     report = json.loads(predict("1,2,A\n3,4,B\n", "1,2\n3,4\n5\n1,2\n", "--json", "-k", "1")[1])
-    assert report["notes"] == ["test.txt: Skipped line 3, which did not have 2 fields."]
+    assert len(report["predictions"]) == 4
+    assert any(note.startswith("test.txt: ") and "position" in note for note in report["notes"])

@@ -26,7 +26,8 @@ def sweep(capsys, tmp_path, monkeypatch):
 def test_textbook_mode(sweep):
     report = sweep(DATING, "--textbook", "-k", "4,8,12,16,20")
     assert (report["errors"], report["tested"], report["best_k"]) == ([31, 30, 30, 33, 32], 500, 8)
-    assert (report["rows"], report["task"], report["notes"]) == (1000, "classification", [])
+    assert (report["rows"], report["task"], len(report["notes"])) == (1000, "classification", 1)
+    assert "guess" in report["notes"][0]
 
 
 def test_the_first_rows_are_the_same_test_as_a_second_file(sweep, tmp_path):

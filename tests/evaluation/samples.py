@@ -44,3 +44,11 @@ def mixed(rows=240, regression=False, seed=0):
 
 def shuffled(dataset, seed=1):
     return dataset.take(np.random.default_rng(seed).permutation(len(dataset)))
+
+
+def rows_like(training, values):
+    return training.with_values(np.array(values, float, ndmin=2))
+
+
+def vote(model, values, ks):
+    return model.vote(rows_like(model.training, values), ks=ks)[0]

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from knn_core.evaluation import Job, Plan, Sweep, run_study
-from knn_core.evaluation.measures import MEASURES
+from knn_core.evaluation.metrics import SCORERS
 from knn_core.evaluation.sweep import sweep
 from knn_core.settings import Settings
 from tests.evaluation.samples import dating, labelled
@@ -33,13 +33,13 @@ def wrong_on(*wrong_rows, rows=500):
     return Sweep(labelled(np.zeros((rows, 1)), true), ks, np.arange(rows), predicted, 0 * true, [rows])
 
 
-@pytest.mark.parametrize("score", MEASURES)
+@pytest.mark.parametrize("score", SCORERS)
 def test_each_score_matches_scikit_learn_and_its_standard_error_matches_fresh_samples(score):
-    random, measure = np.random.default_rng(0), MEASURES[score]
+    random, measure = np.random.default_rng(0), SCORERS[score]
     true, predicted = noisy_answers(random)
     assert measure.of(true, predicted).value == pytest.approx(PEERS[score](true, predicted))
     samples = [measure.of(*noisy_answers(random)) for _ in range(600)]
-    claimed = np.mean([wrong_on([], rows=400).standard_error(pulls) for _, pulls in samples])
+    claimed = np.mean([wrong_on([], rows=400).noise.standard_error(pulls) for _, pulls in samples])
     assert claimed == pytest.approx(np.std([value for value, _ in samples]), rel=0.1)
 
 

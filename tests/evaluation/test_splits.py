@@ -36,7 +36,7 @@ def test_content_order_sorts_by_every_column_with_gaps_last():
 @pytest.mark.parametrize(("kind", "high"), [("first", 3), ("textbook", 1e9)])
 def test_only_the_textbook_lets_scaling_see_an_extreme_test_value(kind, high):
     dataset, plan = labelled([[1e9], [1], [2], [3]], [0, 0, 1, 1]), Plan(kind, share=0.5)
-    assert fit_split(dataset, next(splits(dataset, plan)), plan, Settings()).space.high == [high]
+    assert fit_split(dataset, next(splits(dataset, plan)), plan, Settings()).features.high == [high]
 
 
 @pytest.mark.parametrize("kind", ["first", "textbook"])
@@ -45,9 +45,9 @@ def test_a_tuned_space_learns_nothing_from_test_answers(kind):
     split = next(splits(dataset, plan))
     flipped.target[split.test] ^= 1
     one, other = (
-        fit_split(each, split, plan, Settings(recipe=Recipe())).space for each in (dataset, flipped)
+        fit_split(each, split, plan, Settings(recipe=Recipe())).features for each in (dataset, flipped)
     )
-    assert np.array_equal(one.place(dataset.values), other.place(dataset.values))
+    assert np.array_equal(one.transform(dataset), other.transform(dataset))
 
 
 @pytest.mark.parametrize(

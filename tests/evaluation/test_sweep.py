@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -10,13 +11,13 @@ from sklearn.model_selection import (
     LeaveOneOut,
     PredefinedSplit,
     ShuffleSplit,
+    cross_val_predict,
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from knn_core import sweep_k
-from knn_core.dataset import Dataset
+from knn_core import KNNClassifier, sweep_k
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan, run_study
 from knn_core.evaluation.splits import splits
@@ -126,22 +127,26 @@ def test_a_remembered_study_searches_only_for_what_is_new(monkeypatch):
         return slots[slot][1]
 
     run_study(dataset, Job(), remember=remember)
-    monkeypatch.setattr("knn_core.model.pipeline.Index", lambda *given: built.append(given) or Index(*given))
+    monkeypatch.setattr(
+        "knn_core.features.scaling.Index", lambda *given: built.append(given) or Index(*given)
+    )
     run_study(dataset, Job(score="macro-f1"), remember=remember)
     assert built == []
     run_study(dataset, Job(compare=("metric",)), remember=remember)
     assert [metric for _, metric, _ in built] == ["manhattan"] * 10
 
 
-def test_only_a_long_job_is_announced():
-    wide = Dataset.from_numbers(np.broadcast_to(0.0, (1_000_000, 50)), np.zeros(1_000_000), None)
-    assert Job(tune=True).warning(dating()) is None
-    assert "may take about" in Job().warning(wide)
+def test_sweep_k_takes_arrays_as_given_like_the_estimators():
+    values, labels = load_wine(return_X_y=True)
+    folds = KFold(5, shuffle=True, random_state=0)
+    delivered = np.count_nonzero(cross_val_predict(KNNClassifier(13), values, labels, cv=folds) != labels)
+    assert sweep_k(values, labels, [13], folds).errors == [delivered]
+    assert sweep_k(values, labels, [13], folds, scaling="minmax").errors[0] < delivered / 4
 
 
 def test_a_sweep_too_large_to_hold_is_refused_before_any_search(monkeypatch):
     monkeypatch.setenv("KNN_MAX_CELLS", "1000")
-    monkeypatch.delattr("knn_core.model.pipeline.Index")
+    monkeypatch.delattr("knn_core.features.scaling.Index")
     with pytest.raises(InputError, match="60 answers at 20 values of k is over the limit"):
         run_study(tied(regression=True), Job())
 
@@ -152,7 +157,7 @@ def test_sweep_k_agrees_with_a_grid_search_where_nothing_ties(cv):
     labels = np.where(values[:, 0] * values[:, 2] > 0, "same", "other")
     pipeline, ks = make_pipeline(MinMaxScaler(), KNeighborsClassifier()), [1, 3, 9]
     grid = GridSearchCV(pipeline, {"kneighborsclassifier__n_neighbors": ks}, cv=cv).fit(values, labels)
-    result = sweep_k(pd.DataFrame(values), pd.Series(labels), ks, cv)
+    result = sweep_k(pd.DataFrame(values), pd.Series(labels), ks, cv, scaling="minmax")
     assert result.errors == pytest.approx(200 * (1 - grid.cv_results_["mean_test_score"]))
     assert result.best_k == ks[np.argmin(result.errors)]
 
@@ -160,11 +165,11 @@ def test_sweep_k_agrees_with_a_grid_search_where_nothing_ties(cv):
 def test_sweep_k_takes_every_kind_of_splitter():
     dataset = dating()
     values, labels, halves = dataset.values, dataset.target, np.repeat([0, -1], 500)
-    assert sweep_k(values, labels, [4], PredefinedSplit(halves)).errors == [32]
-    assert sweep_k(values, labels, [4], [(range(500, 1000), range(500))]).errors == [32]
+    assert sweep_k(values, labels, [4], PredefinedSplit(halves), scaling="minmax").errors == [32]
+    assert sweep_k(values, labels, [4], [(range(500, 1000), range(500))], scaling="minmax").errors == [32]
     assert sweep_k(values, labels, [4], GroupKFold(2), groups=halves).tested == 1000
     left_out = sweep(dataset, Plan("loo"), Settings(), [4])
-    assert sweep_k(values, labels, [4], LeaveOneOut()).errors == left_out.errors
+    assert sweep_k(values, labels, [4], LeaveOneOut(), scaling="minmax").errors == left_out.errors
 
 
 def test_sweep_k_takes_fractions_for_regression_and_the_smallest_of_equal_ks():

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knn_core.dataset import Dataset
+from knn_core.dataset import PIXELS, Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan, run_study
 from knn_core.evaluation.splits import splits
 from knn_core.evaluation.tuning import tune
 from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
-from tests.evaluation.samples import labelled, mixed, shuffled
+from tests.evaluation.samples import labelled, mixed, shuffled, vote
 
 
 @pytest.mark.parametrize("regression", [False, True])
@@ -31,7 +31,7 @@ def test_the_tuned_model_is_the_same_for_any_row_order():
     one, other = (tune(each, Settings(), seed=3) for each in (dataset, shuffled(dataset)))
     assert one == other
     reaches = [
-        Model(each, one.settings).predict(queries, [one.k]).reach for each in (dataset, shuffled(dataset))
+        vote(Model.fit(each, one.settings), queries, [one.k]).reach for each in (dataset, shuffled(dataset))
     ]
     assert np.array_equal(*reaches)
 
@@ -43,7 +43,7 @@ def test_with_shuffled_labels_the_reported_error_stays_at_chance():
     studies = [run_study(each, Job(plan=Plan(folds=3), tune=True)) for each in noise]
     assert np.mean([study.verdict.after for study in studies]) == pytest.approx(0.5, abs=0.07)
     assert [study.verdict.chosen.settings for study in studies] == [Settings()] * 4
-    assert np.mean([study.curve.values for study in studies]) == pytest.approx(0.5, abs=0.07)
+    assert np.mean([study.curve.values.mean() for study in studies]) == pytest.approx(0.5, abs=0.07)
 
 
 @pytest.mark.parametrize("kind", ["holdout", "textbook"])
@@ -84,8 +84,9 @@ def test_leave_one_out_is_tuned_in_folds():
 
 def test_pixels_stay_unscaled():
     random = np.random.default_rng(0)
-    pixels = random.integers(0, 2, (100, 64)).astype(np.uint8)
-    dataset = Dataset.from_numbers(pixels, pixels[:, 0].astype(np.int32), ("0", "1"))
+    pixels = random.integers(0, 2, (100, 1024)).astype(np.uint8)
+    target = pixels[:, 0].astype(np.int32)
+    dataset = Dataset(np.packbits(pixels, axis=1), target, ("0", "1"), ("bitmap",), (None,), kinds=(PIXELS,))
     settings = tune(dataset, Settings(scaling="none")).settings
     assert (settings.scaling, settings.learns) == ("none", False)
 

@@ -106,4 +106,6 @@ def test_the_report_keeps_names_as_text_and_loads_nothing(studied, job):
 
 def test_no_command_is_given_that_would_read_the_test_file_otherwise():
     origin = TableOrigin("book.xlsx", test="book.xlsx", test_options=ReadOptions(sheet="test"))
+    assert "--test-sheet test" in command_line(origin, Job(plan=Plan("file")))
+    origin = TableOrigin("a.csv", test="b.csv", test_options=ReadOptions(separator=";"))
     assert command_line(origin, Job(plan=Plan("file"))).startswith("# Use the script")

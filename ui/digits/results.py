@@ -10,7 +10,7 @@ import streamlit as st
 from knn_core.digits.classifier import Answers
 from knn_core.digits.files.loading import Loaded
 from knn_core.digits.readings import picture_text, results_csv
-from knn_core.evaluation.scores import ClassScores
+from knn_core.evaluation.metrics import Results as Scored
 from ui.confusion import confusion_matrix
 from ui.digits.components import Card, boxed_picture, card, gallery
 from ui.digits.context import DISTANCE_NAMES, Context
@@ -110,7 +110,7 @@ def show_files(context: Context) -> None:
         show_map(context, loaded.digits.bitmap(row), "file")
 
 
-def _show_headline(results: Results, scores: ClassScores) -> None:
+def _show_headline(results: Results, scores: Scored) -> None:
     context, digits = results.context, results.loaded.digits
     other = replace(context, pixels=not context.pixels)
     other_scores = other.answers("files", digits).scores(digits, context.k) or scores
@@ -129,7 +129,7 @@ def _page_of(rows: Sequence[int], size: int, key: str) -> Sequence[int]:
     return rows[(page - 1) * size : page * size]
 
 
-def _show_mistakes(results: Results, scores: ClassScores) -> int | None:
+def _show_mistakes(results: Results, scores: Scored) -> int | None:
     context = results.context
     left, right = st.columns([2, 3], gap="medium")
     with left:

@@ -2,29 +2,22 @@
 
 import streamlit as st
 
-from knn_core.model.explanations import Explanation, Inquiry
+from knn_core.model.explanations import Explanation
 from knn_core.model.frames import answer_text
-from knn_core.model.predictions import usual_reach
 from ui.explore import scatter
 from ui.explore.axes import view_controls
 from ui.explore.context import Context, note_sample
 from ui.explore.typed_row import Question, ask_about_row, current_question, row_inputs
 from ui.explore.why import show_answer, show_reasons
-from ui.memo import remember
 from ui.plot import Click, plot
 from ui.progress import progress_bar
 
 
 def _explain(context: Context, question: Question) -> Explanation:
-    model, ks = context.model, context.ks
     with progress_bar("Finding the neighbours…"):
-        usual = remember("table.usual", (model, ks), lambda: usual_reach(model, ks))
-        inquiry = remember(
-            "table.inquiry",
-            (model, question, context.most_k),
-            lambda: Inquiry(model, question.values, context.most_k, question.own_row),
+        return context.model.why(
+            context.dataset.with_values(question.values[None]), context.most_k, question.own_row
         )
-        return inquiry.explain(context.k, usual[ks.index(context.k)])
 
 
 def show_ask(context: Context) -> None:

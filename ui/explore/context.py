@@ -1,13 +1,13 @@
 """What every tab of the Explore page works from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from knn_core.dataset import Dataset
-from knn_core.features import ScaledSpace
+from knn_core.features import Scaling
 from knn_core.model.pipeline import Model
 from knn_core.model.views import MOST_DRAWN, telling_columns
 from knn_core.settings import Settings
@@ -40,20 +40,20 @@ class Context:
             with st.spinner(
                 "Preparing the search. The first one after installing also compiles it…", show_time=True
             ):
-                return Model(self.dataset, self.settings)
+                return Model.fit(self.dataset, self.settings)
 
-        return remember("table.model", self.settings, fit)
+        return replace(remember("table.model", self.settings, fit), k=self.k)
 
     @property
-    def space(self) -> ScaledSpace:
+    def space(self) -> Scaling:
         """For drawing: the plain scaling, in which each column stays itself even if the model is tuned."""
         scaling = self.settings.scaling
-        return remember("table.space", scaling, lambda: ScaledSpace(self.dataset, Settings(scaling=scaling)))
+        return remember("table.space", scaling, lambda: Scaling.fit(self.dataset, Settings(scaling=scaling)))
 
     @property
     def drawn(self) -> np.ndarray:
         """The rows to draw: all, or an even sample."""
-        return remember("table.drawn", None, lambda: self.model.spread_rows(MOST_DRAWN))
+        return remember("table.drawn", None, lambda: self.model.knn.spread_rows(MOST_DRAWN))
 
     @property
     def telling(self) -> list[int]:

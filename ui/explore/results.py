@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from knn_core.evaluation.scores import ClassScores, score
-from knn_core.model.explanations import Explanation, Inquiry
+from knn_core.evaluation.metrics import Results as Scored
+from knn_core.evaluation.metrics import results_of
+from knn_core.model.explanations import Explanation
 from knn_core.model.frames import answer_text, decoded, feature_columns, side_by_side
-from knn_core.model.pipeline import lowered_k
+from knn_core.model.pipeline import Model, lowered_k
 from knn_core.model.predictions import Predictions
 from knn_core.model.views import MOST_DRAWN
 from knn_core.tables import to_csv
@@ -20,7 +21,6 @@ from ui.explore.axes import view_controls
 from ui.explore.context import Context, note_sample
 from ui.explore.scores import predicted_against_true, show_headline, show_per_class
 from ui.explore.why import show_answer, show_reasons
-from ui.memo import remember
 from ui.plot import Click, plot
 from ui.tables.current import show_notes
 from ui.text import plain
@@ -46,7 +46,7 @@ class Results:
     lines: np.ndarray  # of the answered rows, in their file
     training_lines: np.ndarray
     cells: Callable[[], pd.DataFrame]  # the answered rows as their file has them
-    file_classes: tuple[str, ...] | None  # likewise the labels, which the dating data shows by other names
+    model: Model
     pick: Pick
 
 
@@ -55,13 +55,7 @@ def _thinned(rows: np.ndarray) -> np.ndarray:
 
 
 def _explain(context: Context, results: Results, row: int) -> Explanation:
-    predictions = results.predictions
-    inquiry = remember(
-        f"table.{results.name}.inquiry",
-        (predictions, row, context.most_k),
-        lambda: Inquiry(predictions.model, predictions.test.values[row], context.most_k),
-    )
-    return inquiry.explain(context.k, predictions.usual_reach[predictions.ks.index(context.k)])
+    return results.model.why(results.predictions.rows.take(slice(row, row + 1)), context.most_k)
 
 
 def _point_to_reasons(context: Context, results: Results) -> None:
@@ -70,14 +64,14 @@ def _point_to_reasons(context: Context, results: Results) -> None:
     if row is None:
         st.caption("Click a point to see why it got its answer.")
         return
-    answer = answer_text(predictions.at(context.k).predicted[row], predictions.test.classes)
+    answer = answer_text(predictions.predicted[row], predictions.rows.classes)
     st.markdown(f"Line {results.lines[row]:,} gets the answer **{plain(answer)}**. [See why ↓](#picked)")
 
 
-def _show_scores(results: Results, predicted: np.ndarray, scores: object) -> np.ndarray | None:
+def _show_scores(results: Results, predicted: np.ndarray, scores: Scored) -> np.ndarray | None:
     """Returns the rows of the confusion matrix's chosen cell."""
-    test = results.predictions.test
-    if not isinstance(scores, ClassScores):
+    test = results.predictions.rows
+    if not scores.classes:
         rows = _thinned(np.flatnonzero(test.answered))
         figure = predicted_against_true(test.target[rows], predicted[rows], rows)
         plot(figure, f"{results.name}_fit", "Predicted against true values", 440, results.pick.clicked)
@@ -90,11 +84,11 @@ def _show_scores(results: Results, predicted: np.ndarray, scores: object) -> np.
 def _show_picture(
     context: Context, results: Results, lit: np.ndarray | None, why: Explanation | None
 ) -> None:
-    predictions, test = results.predictions, results.predictions.test
+    predictions, test = results.predictions, results.predictions.rows
     chart = st.container()
     view = view_controls(context)
     drawn = _thinned(np.arange(len(test)))
-    colours = np.where(test.answered, test.target, predictions.at(context.k).predicted)
+    colours = np.where(test.answered, test.target, predictions.predicted)
     traces = scatter.points(view, test, drawn, colours, faint=lit is not None)
     if lit is not None and len(lit):
         traces += [
@@ -102,9 +96,7 @@ def _show_picture(
         ]
         traces.append(scatter.rings(view, test, _thinned(lit), colours, "in the chosen cell"))
     elif lit is None and test.classes is not None:
-        traces.append(
-            scatter.rings(view, test, np.intersect1d(drawn, predictions.wrong(context.k)), colours, "mistake")
-        )
+        traces.append(scatter.rings(view, test, np.intersect1d(drawn, predictions.wrong), colours, "mistake"))
     if why:
         traces += scatter.neighbourhood(view, predictions.model.training, why)
     with chart:
@@ -115,12 +107,12 @@ def _show_picture(
 
 
 def _show_list(context: Context, results: Results, lit: np.ndarray | None) -> None:
-    predictions, test, k = results.predictions, results.predictions.test, context.k
+    predictions, test = results.predictions, results.predictions.rows
     rows = np.arange(len(test)) if lit is None else lit
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download predictions",
-            lambda: to_csv(side_by_side(results.cells(), predictions.columns(k, results.file_classes))),
+            lambda: to_csv(side_by_side(results.cells(), predictions.columns())),
             "predictions.csv",
             "text/csv",
             on_click="ignore",
@@ -128,13 +120,13 @@ def _show_list(context: Context, results: Results, lit: np.ndarray | None) -> No
         )
         can_be_wrong = lit is None and test.classes is not None and test.answered.any()
         if can_be_wrong and st.toggle("Only mistakes", key=f"{results.name}_mistakes"):
-            rows = predictions.wrong(k)
+            rows = predictions.wrong
         count = f"The first {MOST_LISTED:,} of {len(rows):,}" if len(rows) > MOST_LISTED else f"{len(rows):,}"
         st.caption(f"{count} rows. Tick one to see why it got its answer.")
 
     rows = rows[:MOST_LISTED]
     true = {"true": decoded(test.target[rows], test.classes)} if test.answered.any() else {}
-    answers = predictions.columns(k, test.classes, rows)
+    answers = predictions.columns(rows, False)
     key = f"{results.name}_list.{hash(rows.tobytes())}"
 
     def ticked() -> None:
@@ -159,15 +151,15 @@ def _show_list(context: Context, results: Results, lit: np.ndarray | None) -> No
 def show_results(context: Context, results: Results) -> None:
     predictions, test, training = (
         results.predictions,
-        results.predictions.test,
+        results.predictions.rows,
         results.predictions.model.training,
     )
-    predicted, row = predictions.at(context.k).predicted, results.pick.row
+    predicted, row = predictions.predicted, results.pick.row
     why = None if row is None else _explain(context, results, row)
     show_notes(lowered_k(context.k, len(training))[1])
 
     lit = None
-    if scores := score(training, test, predicted):
+    if scores := results_of(predictions):
         show_headline(scores)
         left, right = st.columns([3, 2] if len(test.classes or ()) > 12 else [2, 3], gap="medium")
         with left:

@@ -86,7 +86,7 @@ def rings(view: View, dataset: Dataset, rows: np.ndarray, target: np.ndarray, na
 
 def neighbourhood(view: View, training: Dataset, why: Explanation) -> list[Trace]:
     """The explained row, with a line to each of its voters."""
-    centre = view.place(why.query[None], np.array([why.answer]))
+    centre = view.place(why.row.values, np.array([why.predicted]))
     voters = view.place(training.values[why.listed], training.target[why.listed])
     gaps = np.full_like(voters, np.nan)
     spokes = np.stack([np.broadcast_to(centre, voters.shape), voters, gaps], axis=1).reshape(
@@ -139,7 +139,7 @@ def figure(view: View, dataset: Dataset, traces: list[Trace], why: Explanation |
     axes = {f"{letter}axis": _axis(axis) for letter, axis in zip("xyz", view.axes, strict=False)}
     space: Figure = {**axes, "annotations": []}
     if why:
-        place = dict(zip("xyz", view.place(why.query[None], np.array([why.answer]))[0], strict=False))
+        place = dict(zip("xyz", view.place(why.row.values, np.array([why.predicted]))[0], strict=False))
         arrow = {"ax": -45, "ay": -55, "arrowcolor": INK, "arrowwidth": 1, "arrowhead": 0, "standoff": 4}
         space["annotations"] = [{"text": "this row", "bgcolor": PAPER, "bordercolor": INK, **place, **arrow}]
     layout = {"scene": {**space, "aspectmode": "cube", "camera": CAMERA}} if len(axes) == 3 else space

@@ -6,29 +6,29 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from knn_core.evaluation.scores import ClassScores, NumberScores
+from knn_core.evaluation.metrics import Results
 from knn_core.model.frames import number_text
 from ui.colours import COLOURS, GREY
 from ui.plot import Figure
 
 
-def show_headline(scores: ClassScores | NumberScores) -> None:
+def show_headline(scores: Results) -> None:
     with st.container(horizontal=True):
-        if isinstance(scores, ClassScores):
+        if scores.classes:
             st.metric("Error rate", f"{scores.error_rate:.1%}")
             st.metric("Errors", f"{scores.errors:,} of {scores.tested:,}")
             blind = "The error rate of always answering with the commonest training class."
-            st.metric("Error rate of guessing", f"{scores.baseline_errors / scores.tested:.1%}", help=blind)
+            st.metric("Error rate of guessing", f"{scores.value(blind=True):.1%}", help=blind)
         else:
-            st.metric("RMSE", number_text(scores.rmse), help="The root of the mean squared miss.")
-            st.metric("MAE", number_text(scores.mae), help="The mean size of a miss.")
+            st.metric("RMSE", number_text(scores.value()), help="The root of the mean squared miss.")
+            st.metric("MAE", number_text(scores.value("mae")), help="The mean size of a miss.")
             r2 = f"{scores.r2:.3f}" if isfinite(scores.r2) else "–"
             st.metric("R²", r2, help="1 is perfect; 0 is no better than the mean.")
             blind = "The RMSE of always answering with the training mean."
-            st.metric("RMSE of guessing", number_text(scores.baseline_rmse), help=blind)
+            st.metric("RMSE of guessing", number_text(scores.value(blind=True)), help=blind)
 
 
-def show_per_class(scores: ClassScores) -> None:
+def show_per_class(scores: Results) -> None:
     per_class = {
         "class": scores.classes,
         "rows": scores.support,

@@ -5,13 +5,11 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from knn_core.evaluation.checks import sorted_file_warning
+from knn_core.evaluation.diagnostics import sorted_file_warning
 from knn_core.evaluation.splits import Plan, fit_split, splits
 from knn_core.evaluation.tuning import tune
 from knn_core.evaluation.verdict import fair_plan
 from knn_core.model.frames import decoded, feature_columns, side_by_side
-from knn_core.model.predictions import Predictions
-from knn_core.waiting import answering_warning
 from ui.controls import LINKED, linked_choice, tuned_from
 from ui.explore.context import Context
 from ui.explore.results import Pick, Results, show_results
@@ -49,14 +47,13 @@ def show_hold_out(context: Context) -> None:
         st.warning(sentence, icon=":material/warning:")
 
     def answer() -> Results:
-        warning = answering_warning(context.dataset, plan.tested(len(context.dataset)), context.settings)
-        with progress_bar("Answering the held-out rows…", warning) as progress:
+        with progress_bar("Answering the held-out rows…") as progress:
             split = next(splits(context.dataset, plan))
             settings = context.settings
             if plain:
                 settings = tune(context.dataset.take(split.train), plain, plan.seed, progress).settings
-            model = fit_split(context.dataset, split, plan, settings)
-            predictions = Predictions(model, context.dataset.take(split.test), context.ks, progress)
+            model = fit_split(context.dataset, split, plan, settings, k=context.k)
+            predictions = model.answer(context.dataset.take(split.test), progress)
         lines = table.lines
 
         def cells() -> pd.DataFrame:
@@ -64,11 +61,9 @@ def show_hold_out(context: Context) -> None:
             true = {rows.target_name: decoded(rows.target, rows.classes)}
             return side_by_side({"line": lines[split.test]}, feature_columns(rows), true)
 
-        return Results(
-            "test", predictions, lines[split.test], lines[split.train], cells, table.dataset.classes, pick
-        )
+        return Results("test", predictions, lines[split.test], lines[split.train], cells, model, pick)
 
-    show_results(context, remember("table.test", (plan, context.settings, context.ks), answer))
+    show_results(context, remember("table.test", (plan, context.settings, context.k), answer))
 
 
 def show_second_file(context: Context) -> None:
@@ -82,13 +77,9 @@ def show_second_file(context: Context) -> None:
         shown, rows = context.dataset, queries.dataset
         classes = shown.classes and rows.classes and shown.classes + rows.classes[len(shown.classes) :]
         rows = replace(rows, columns=shown.columns, classes=classes, target_name=shown.target_name)
-        with progress_bar(
-            "Answering the rows…", answering_warning(shown, len(rows), context.settings)
-        ) as progress:
-            predictions = Predictions(context.model, rows, context.ks, progress)
+        with progress_bar("Answering the rows…") as progress:
+            predictions = context.model.answer(rows, progress)
         lines, training_lines = queries.lines, context.table.lines
-        return Results(
-            "file", predictions, lines, training_lines, lambda: queries.cells, queries.dataset.classes, pick
-        )
+        return Results("file", predictions, lines, training_lines, lambda: queries.cells, context.model, pick)
 
-    show_results(context, remember("table.file", (queries.dataset, context.settings, context.ks), answer))
+    show_results(context, remember("table.file", (queries.dataset, context.settings, context.k), answer))

@@ -19,7 +19,7 @@ def show_values(context: Context) -> None:
         linked_choice("Values", {"raw": "Raw", "scaled": "Scaled"}, "values", label_visibility="collapsed")
         == "scaled"
     ):
-        rows = replace(rows, values=np.where(rows.nominal, rows.values, context.space.place(rows.values)))
+        rows = replace(rows, values=np.where(rows.nominal, rows.values, context.space.scaled(rows.values)))
         st.caption(
             f"Scaling: {SCALING_NAMES[context.settings.scaling].lower()}. Gaps hold their column's median."
         )

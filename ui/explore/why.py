@@ -15,13 +15,13 @@ MOST_BARS = 8
 
 
 def show_answer(why: Explanation, dataset: Dataset, true: str | None) -> None:
-    classes, voters = dataset.classes, len(why.voters.rows)
+    classes, voters = dataset.classes, len(why.all_voters.rows)
     with st.container(horizontal=True):
-        st.metric("Answer", plain(answer_text(why.answer, classes)))
+        st.metric("Answer", plain(answer_text(why.predicted, classes)))
         if true is not None:
             st.metric("In the file", plain(true))
     if classes is None:
-        values = dataset.target[why.voters.rows]
+        values = dataset.target[why.all_voters.rows]
         low, high = (answer_text(value, None) for value in (values.min(), values.max()))
         st.caption(
             f"The {'weighted ' * (why.weights is not None)}mean of {voters:,} voters, from {low} to {high}."
@@ -57,10 +57,10 @@ def _show_every_k(why: Explanation, dataset: Dataset) -> None:
             "  \n".join(f"k = {ks}: {plain(dataset.classes[int(code)])}" for ks, code in why.stretches())
         )
         return
-    curve = {"x": list(why.ks), "y": why.answer_by_k, "mode": "lines", "line": {"color": GREY}, "name": ""}
+    curve = {"x": list(why.ks), "y": why.predicted_by_k, "mode": "lines", "line": {"color": GREY}, "name": ""}
     now = {
         "x": [why.k],
-        "y": [why.answer],
+        "y": [why.predicted],
         "mode": "markers",
         "marker": {"color": INK, "size": 9},
         "name": "",
@@ -81,10 +81,10 @@ def show_reasons(why: Explanation, training: Dataset, lines: np.ndarray) -> None
     st.subheader("Why this answer", anchor=False)
     voters, reasons = st.columns([2, 1], gap="medium")
     with voters:
-        count, listed = len(why.voters.rows), len(why.listed)
+        count, listed = len(why.all_voters.rows), len(why.listed)
         st.markdown("**The voters**, nearest first" + (f" ({listed} of {count:,})" if listed < count else ""))
         st.dataframe(
-            why.voter_table(training, lines),
+            why.voters,
             hide_index=True,
             placeholder="",
             alt="The training rows that voted",

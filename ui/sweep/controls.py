@@ -6,7 +6,7 @@ import streamlit as st
 
 from knn_core.cli.parser import many_ks
 from knn_core.evaluation import Job, Plan
-from knn_core.evaluation.measures import MEASURES
+from knn_core.evaluation.metrics import SCORE_TITLES
 from knn_core.evaluation.splits import MOST_FOLDS, MOST_REPEATS
 from knn_core.settings import SCORES, Settings
 from ui.controls import LINKED, METRIC_NAMES, WEIGHT_NAMES, linked_choice, settings_controls, tuned_from
@@ -85,7 +85,7 @@ def job_controls(subject: Subject) -> Job:
         with st.popover("Settings", icon=":material/tune:"):
             plan = _plan_details(kind)
             score = linked_choice(
-                "Score", {name: MEASURES[name].title for name in SCORES[task]}, f"{task}_score"
+                "Score", {name: SCORE_TITLES[name] for name in SCORES[task][:3]}, f"{task}_score"
             )
             settings = _plain_settings(subject)
     try:

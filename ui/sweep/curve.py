@@ -12,7 +12,7 @@ from ui.sweep.one_k import look_at
 
 def _traces(chart: Chart) -> list[Trace]:
     curve, errors, tested = chart.study.curve, chart.study.sweep.errors, chart.study.sweep.tested
-    ks, text = curve.ks, curve.measure.text
+    ks, text = curve.ks, curve.scorer.text
     band = {
         "x": ks + ks[::-1],
         "y": np.concatenate([curve.low, curve.high[::-1]]),
@@ -82,9 +82,9 @@ def show_curve(study: Study, k: int) -> None:
             **({"dtick": 1} if curve.ks[-1] - curve.ks[0] < 10 else {}),
         },
         "yaxis": {
-            "title": {"text": curve.measure.title},
+            "title": {"text": curve.scorer.title},
             "range": chart.score_range,
-            "tickformat": ".2~%" if curve.measure.is_share else "",
+            "tickformat": ".2~%" if curve.scorer.is_share else "",
             "fixedrange": True,
         },
         "shapes": _shapes(chart, k),
@@ -96,7 +96,5 @@ def show_curve(study: Study, k: int) -> None:
     def clicked(click: Click) -> None:
         look_at(round(click.x))
 
-    plot(
-        {"data": _traces(chart), "layout": layout}, "curve", f"{curve.measure.title} against k", 400, clicked
-    )
+    plot({"data": _traces(chart), "layout": layout}, "curve", f"{curve.scorer.title} against k", 400, clicked)
     st.caption(f"Tested by {study.plan.describe()}. Click the chart to look at one k.")

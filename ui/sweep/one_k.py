@@ -27,7 +27,7 @@ def k_picker(subject: Subject, study: Study) -> int:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         choice = st.selectbox("Look at k", [BEST, *map(str, curve.ks)], key="look", width=130, **LINKED)
         k = curve.best_k if choice == BEST else int(choice)
-        st.metric(curve.measure.title, curve.measure.text(curve.at(k)), width="content")
+        st.metric(curve.scorer.title, curve.scorer.text(curve.at(k)), width="content")
         if sweep.errors is not None:
             st.metric("Errors", f"{sweep.errors[curve.ks.index(k)]:,} of {sweep.tested:,}", width="content")
 
@@ -92,7 +92,7 @@ def show_one_k(subject: Subject, study: Study, k: int) -> None:
             plot(figure, "sweep_fit", "Predicted against true values", 340)
         else:
             st.markdown(f"**Confusion matrix at k = {k}**")
-            cell = confusion_matrix(sweep.class_scores(k), "sweep_confusion")
+            cell = confusion_matrix(sweep.results(k), "sweep_confusion")
     with changes:
         if cell is None:
             _show_changes(subject, study, k)

@@ -63,10 +63,10 @@ def show_tuning(subject: Subject, study: Study) -> None:
     figures, weights = st.container(border=True).columns(2, gap="large")
     with figures:
         with st.container(horizontal=True):
-            st.metric("Before tuning", verdict.measure.text(verdict.before))
-            st.metric("After tuning", verdict.measure.text(verdict.after))
+            st.metric("Before tuning", verdict.scorer.text(verdict.before))
+            st.metric("After tuning", verdict.scorer.text(verdict.after))
         st.caption(
-            f"{verdict.measure.title} on test rows. Each split ran its own search, k included, "
+            f"{verdict.scorer.title} on test rows. Each split ran its own search, k included, "
             "and saw none of the rows that it was tested on."
         )
         if subject.table is not None:

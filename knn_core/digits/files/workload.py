@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from knn_core.digits.files.sources import File
 from knn_core.errors import InputError
-from knn_core.waiting import LONG_SECONDS
+from knn_core.runtime.waiting import LONG_SECONDS
 
 _SAMPLED = 30
 # Rough costs on one core: of any picture, and of each megapixel that is decoded or searched for ink.

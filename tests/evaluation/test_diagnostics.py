@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from knn_core.evaluation import Plan
-from knn_core.evaluation.checks import warnings_for
+from knn_core.evaluation.diagnostics import warnings_for
 from knn_core.tables import ReadOptions, read_table
 from tests.evaluation.samples import dating, labelled, mixed
 

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from knn_core.dataset import Dataset
-from knn_core.features import Space
+from knn_core.features import Features
+from knn_core.model.knn import Poll
 from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
 from tests import oracle
+from tests.evaluation.samples import vote
 
 KS = [1, 2, 3, 5, 8, 60]
 
@@ -33,9 +35,9 @@ def asked_then_left_out(answer, rows, targets, queries, *rules):
 def test_classes_follow_the_rules_for_queries_and_left_out_rows(seed):
     random, rows, queries, settings = tie_heavy_case(seed)
     labels = random.integers(0, 4, len(rows))
-    model = Model(Dataset.from_numbers(rows, labels, tuple("ABCD")), settings, Space())
+    model = Model.fit(Dataset.from_numbers(rows, labels, tuple("ABCD")), settings, features=Features())
     rules = (settings.metric, settings.weights, settings.balanced)
-    asked, own = model.predict(queries, KS), model.predict(None, KS)
+    asked, own = vote(model, queries, KS), model.knn.predict(None, Poll(KS))[0]
 
     for j, k in enumerate(KS):
         expected = asked_then_left_out(oracle.classify, rows, labels, queries, k, *rules)
@@ -49,9 +51,9 @@ def test_classes_follow_the_rules_for_queries_and_left_out_rows(seed):
 def test_regression_is_the_mean_of_the_same_voters(seed):
     random, rows, queries, settings = tie_heavy_case(seed)
     numbers = random.normal(size=len(rows))
-    model = Model(Dataset.from_numbers(rows, numbers, None), settings, Space())
+    model = Model.fit(Dataset.from_numbers(rows, numbers, None), settings, features=Features())
     rules = (settings.metric, settings.weights)
-    asked, own = model.predict(queries, KS), model.predict(None, KS)
+    asked, own = vote(model, queries, KS), model.knn.predict(None, Poll(KS))[0]
 
     for j, k in enumerate(KS):
         expected = asked_then_left_out(oracle.regress, rows, numbers, queries, k, *rules)
@@ -65,18 +67,17 @@ def test_row_order_does_not_change_a_single_bit(seed, scaling):
     dataset = Dataset.from_numbers(rows, random.normal(size=len(rows)), None)
     settings = Settings(weights="distance", scaling=scaling)
     shuffled = dataset.take(random.permutation(len(rows)))
-    first, second = (Model(data, settings).predict(queries, KS).predicted for data in (dataset, shuffled))
+    first, second = (vote(Model.fit(data, settings), queries, KS).predicted for data in (dataset, shuffled))
     assert np.array_equal(first, second)
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_voters_are_listed_row_by_row(seed):
     _, rows, _, settings = tie_heavy_case(seed)
-    model = Model(Dataset.from_numbers(rows, np.zeros(len(rows)), None), settings, Space())
-    found = model.neighbours(rows[0], 9)
+    model = Model.fit(Dataset.from_numbers(rows, np.zeros(len(rows)), None), settings, features=Features())
     for k in (1, 3, 8):
-        assert set(model.voters(found, k).rows) == set(
+        assert set(model.knn.voters(rows[:1], k).rows) == set(
             oracle.voters(rows, rows[0], k, settings.metric, "uniform")[0]
         )
         others = oracle.voters(rows[1:], rows[0], k, settings.metric, "uniform")[0] + 1
-        assert set(model.voters(found, k, own_row=0).rows) == set(others)
+        assert set(model.knn.voters(rows[:1], k, own_row=0).rows) == set(others)

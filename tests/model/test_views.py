@@ -3,7 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 from knn_core.dataset import Dataset
-from knn_core.features import ScaledSpace
+from knn_core.features import Scaling
 from knn_core.features.relevance import telling_scores
 from knn_core.model.views import JITTER, ColumnView, PrincipalView, decision_regions, telling_columns
 from knn_core.settings import Settings
@@ -23,7 +23,7 @@ def test_a_column_of_single_values_tells_nothing():
 
 
 def test_one_column_is_drawn_against_the_target():
-    view = ColumnView(BY_COLUMN_3, ScaledSpace(BY_COLUMN_3, Settings()), [3])
+    view = ColumnView(BY_COLUMN_3, Scaling.fit(BY_COLUMN_3, Settings()), [3])
     places = view.place(VALUES, BY_COLUMN_3.target)
     assert np.array_equal(places[:, 0], VALUES[:, 3])
     assert np.abs(places[:, 1] - BY_COLUMN_3.target).max() <= JITTER
@@ -31,9 +31,9 @@ def test_one_column_is_drawn_against_the_target():
 
 
 def test_the_pca_view_matches_scikit_learn():
-    space = ScaledSpace(BY_COLUMN_3, Settings())
+    space = Scaling.fit(BY_COLUMN_3, Settings())
     places = PrincipalView(BY_COLUMN_3, space).place(VALUES, BY_COLUMN_3.target)
-    assert np.abs(places) == pytest.approx(np.abs(PCA(3).fit_transform(space.place(VALUES))), abs=1e-6)
+    assert np.abs(places) == pytest.approx(np.abs(PCA(3).fit_transform(space.scaled(VALUES))), abs=1e-6)
 
 
 def test_regions_follow_the_boundary():

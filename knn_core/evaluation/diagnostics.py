@@ -1,16 +1,24 @@
 """Reasons why a sweep's figures may be too good, or too bad, to be true."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from knn_core import limits
 from knn_core.dataset import Dataset
+from knn_core.errors import InputError
+from knn_core.evaluation.curve import Curve, Z
 from knn_core.evaluation.splits import Plan, splits
+from knn_core.evaluation.sweep import sweep
 from knn_core.features.relevance import telling_scores
-from knn_core.model.pipeline import Model
 from knn_core.row_order import content_order, sample
-from knn_core.settings import Settings
+from knn_core.runtime.parallel import Progress, no_progress
+from knn_core.settings import Decision, Settings
+from knn_core.tables import Table, interpret, split_candidates
+from knn_core.wording import quote
 
 GIVES_AWAY = 0.05  # of blind guessing's loss
 FEWEST_ROWS_TO_TELL = 20
@@ -18,6 +26,9 @@ TELLING_ROWS = 5_000
 SUSPECTS = 5
 UNLIKE = 0.25  # how far the test rows' mix of answers may differ from the training rows'
 TARGET_BINS = 4
+MOST_ROWS_IN_FOLDS = 50_000  # beyond, one hold-out is enough to compare two ways of splitting
+KS_TRIED = 20
+MUCH_WORSE, CLEARLY = 1.15, 1.64  # as a factor, and in standard errors
 
 
 def warnings_for(dataset: Dataset, plan: Plan) -> tuple[str, ...]:
@@ -25,8 +36,13 @@ def warnings_for(dataset: Dataset, plan: Plan) -> tuple[str, ...]:
 
 
 def notes_for(dataset: Dataset, plan: Plan) -> Iterator[str]:
-    if plan.kind == "folds" and plan.folds > len(dataset):
-        yield f"The folds were lowered from {plan.folds} to {len(dataset)}, the number of rows."
+    if (
+        plan.kind == "folds"
+        and (folds := plan.count(dataset) // plan.repeats) < plan.folds
+        and dataset.times is None
+    ):
+        units = "rows" if dataset.groups is None else "groups"
+        yield f"The folds were lowered from {plan.folds} to {folds}, the number of {units}."
     if plan.kind in ("folds", "loo") and dataset.classes is not None:
         lone = np.flatnonzero(np.bincount(dataset.target) == 1)
         if len(lone):
@@ -59,15 +75,13 @@ def sorted_file_warning(dataset: Dataset, plan: Plan) -> Iterator[str]:
 
 def _left_unexplained(rows: Dataset, column: int) -> float:
     """The loss of leave-one-out kNN on this column alone, as a share of blind guessing's."""
-    predicted = Model(rows.take_columns([column]), Settings()).predict(None, [1]).predicted[:, 0]
-    if rows.classes is None:
-        # As a root, like the RMSE: columns that leave a few percent of the variance are common enough.
-        return float(np.sqrt(np.mean((predicted - rows.target) ** 2) / rows.target.var()))
-    return np.count_nonzero(predicted != rows.target) / (len(rows) - np.bincount(rows.target).max())
+    alone = replace(rows.take_columns([column]), kinds=(), groups=None, times=None)
+    results = sweep(alone, Plan("loo"), Settings(), [1]).results(1)
+    return results.value() / results.value(blind=True)
 
 
 def _giveaway(dataset: Dataset) -> Iterator[str]:
-    if dataset.values.dtype != np.float64 or len(dataset) < FEWEST_ROWS_TO_TELL or len(dataset.columns) < 2:
+    if len(dataset) < FEWEST_ROWS_TO_TELL or len(dataset.columns) < 2:
         return
     rows = sample(dataset, TELLING_ROWS)
     if np.ptp(rows.target) == 0:
@@ -108,3 +122,57 @@ def _duplicates(dataset: Dataset, plan: Plan) -> Iterator[str]:
             f"Duplicate rows fall on both sides of the split: {copied:,} of the {tested:,} tested rows had "
             "an exact copy among the training rows. If the copies are an accident, they flatter a small k."
         )
+
+
+def stricter_split_warnings(
+    table: Table,
+    settings: Settings,
+    score: str | None = None,
+    decision: Decision | None = None,
+    progress: Progress = no_progress,
+) -> tuple[str, ...]:
+    """Both figures, where a column looks like a subject or a time and its split scores clearly worse.
+
+    `settings` are plain ones, so that tuning cannot make the warning vanish.
+    """
+    dataset = table.dataset
+    if dataset.groups is not None or dataset.times is not None or not (candidates := split_candidates(table)):
+        return ()
+    plan = Plan("holdout" if len(dataset) > MOST_ROWS_IN_FOLDS else "folds")
+    ks = range(1, min(KS_TRIED, limits.K.value) + 1)
+    shuffled = sweep(dataset, plan, settings, ks, progress, decision=decision).curve(score)
+    warnings = []
+    for role, column in candidates:
+        change: dict[str, Any] = {"target": dataset.target_name, "task": dataset.task, role: column}
+        try:
+            rows = interpret(table.parsed, replace(table.options, **change)).dataset
+            its_plan = Plan("holdout") if role == "time" else plan
+            strict = sweep(rows, its_plan, settings, [shuffled.best_k], progress, decision=decision).curve(
+                score
+            )
+        except InputError:
+            continue  # such as too few groups
+        if _is_clearly_worse(strict, shuffled):
+            warnings.append(_both_figures(quote(column), role, shuffled, strict))
+    return tuple(warnings)
+
+
+def _is_clearly_worse(strict: Curve, shuffled: Curve) -> bool:
+    losses, errors = [], []
+    for curve in strict, shuffled:
+        place = curve.ks.index(curve.best_k)
+        losses.append(1 - curve.values[place] if curve.scorer.sign < 0 else curve.values[place])
+        errors.append((curve.high[place] - curve.low[place]) / (2 * Z))
+    return losses[0] > MUCH_WORSE * losses[1] and losses[0] - losses[1] > CLEARLY * np.hypot(*errors)
+
+
+def _both_figures(name: str, role: str, shuffled: Curve, strict: Curve) -> str:
+    kind, new = (
+        ("a time", "the latest fifth of the rows") if role == "time" else ("a subject", "new subjects")
+    )
+    flattered, fair = (shuffled.scorer.text(curve.at(curve.best_k)) for curve in (shuffled, strict))
+    return (
+        f"{name} looks like {kind}. At k = {shuffled.best_k}, untuned, the {shuffled.scorer.name} is "
+        f"{flattered} on shuffled rows but {fair} on {new}. "
+        f"If the model is for such rows, make {name} the {role} column."
+    )

@@ -1,0 +1,85 @@
+"""`knn_core.fit` and `knn_core.load`: a model from a table, or from its file."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core.evaluation.fitting import fit_model
+from knn_core.model.pipeline import Model
+from knn_core.runtime.files import read_file
+from knn_core.settings import chosen_decision, chosen_settings
+from knn_core.tables import ReadOptions, Table, interpret, parse_frame, read_table
+
+COLUMN_LISTS = ("drop", "keep", "nominal", "numeric", "text", "id", "missing")
+
+
+def fit(
+    data: Any,
+    target: Any = None,
+    k: int | None = None,
+    tune: bool = False,
+    *,
+    metric: str | None = None,
+    weights: str | None = None,
+    scaling: str | None = None,
+    clip: bool = False,
+    balanced: bool = False,
+    seed: int = 0,
+    score: str | None = None,
+    positive: Any = None,
+    threshold: float | None = None,
+    cost: tuple[float, float] | None = None,
+    **reading: Any,
+) -> Model:
+    """A model of a table, which is a path or a DataFrame, treated as the pages treat it.
+
+    target: the column to predict; a guess by default. k: 10, or the tuned one.
+    positive: the class to catch, from a `threshold` up or at the least `cost` (of a miss, of a false alarm).
+    reading: any other field of `ReadOptions`, such as `drop=["name"]` or `group="patient"`.
+
+    The model's `notes` tell what was guessed, left out or lowered.
+    """
+    for name in reading.keys() & COLUMN_LISTS:
+        given = reading[name]
+        is_list = isinstance(given, Iterable) and not isinstance(given, str)
+        reading[name] = tuple(map(str, given if is_list else [given]))
+    options = ReadOptions(target=None if target is None else str(target), **reading)
+    if isinstance(data, str | PathLike):
+        table, labels = read_table(read_file(Path(data)), str(data), options), ()
+    else:
+        frame = pd.DataFrame(data)
+        table = interpret(parse_frame(frame, "the DataFrame"), options)
+        labels = _labels_as_held(frame, table)
+    model, notes = fit_model(
+        table.dataset,
+        chosen_settings(metric, weights, scaling, clip, balanced),
+        k,
+        tune=tune,
+        seed=seed,
+        score=score,
+        decision=chosen_decision(positive, threshold, cost),
+        schema=table.schema,
+        labels=labels,
+    )
+    return replace(model, notes=(*table.notes, *notes))
+
+
+def _labels_as_held(frame: pd.DataFrame, table: Table) -> tuple[Any, ...]:
+    """Each class as a number or a truth value, if that is what the frame holds."""
+    dataset = table.dataset
+    if dataset.classes is None or dataset.lines is None:
+        return ()
+    row_of_class = np.empty(len(dataset.classes), np.int64)
+    row_of_class[dataset.target] = dataset.lines - 1
+    labels = frame.iloc[row_of_class, table.parsed.columns.index(dataset.target_name)].tolist()
+    return tuple(labels) if all(isinstance(label, int | float) for label in labels) else ()
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a file written by `Model.save`, the `fit` command or a page. Opening runs no code."""
+    return Model.from_bytes(read_file(Path(path)), str(path))

@@ -1,0 +1,81 @@
+"""What the commands share about models: arguments in, a model out."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+
+from knn_core.api import load
+from knn_core.cli.report import terminal_progress
+from knn_core.cli.tables import load_table
+from knn_core.dataset import Dataset
+from knn_core.errors import InputError
+from knn_core.evaluation.fitting import adjusted, fit_model
+from knn_core.evaluation.wording import describe, describe_decision
+from knn_core.model.decisions import checked_decision
+from knn_core.model.pipeline import Model
+from knn_core.settings import Decision, Settings, chosen_decision, chosen_settings
+from knn_core.tables import Schema
+
+# A saved model has settled these.
+TRAINING_FLAGS = (
+    *("metric", "weights", "scaling", "clip", "balanced", "tune", "seed", "score"),
+    *("target", "task", "match_case", "drop", "keep", "nominal", "numeric", "text", "id", "group", "time"),
+)
+
+
+def settings_of(args: Namespace) -> Settings:
+    return chosen_settings(args.metric, args.weights, args.scaling, args.clip, args.balanced)
+
+
+def decision_of(args: Namespace, positive: str | None = None) -> Decision | None:
+    return chosen_decision(args.positive or positive, args.threshold, args.cost)
+
+
+def fitted_model(training: Dataset, schema: Schema | None, notes: tuple[str, ...], args: Namespace) -> Model:
+    with terminal_progress("Tuning" if args.tune else "Fitting") as progress:
+        model, more = fit_model(
+            training,
+            settings_of(args),
+            args.k,
+            tune=args.tune,
+            seed=args.seed,
+            score=args.score,
+            decision=decision_of(args),
+            schema=schema,
+            progress=progress,
+        )
+    return replace(model, notes=(*notes, *more))
+
+
+def table_model(args: Namespace) -> Model:
+    """Fitted on `args.train`, or opened from `args.model`."""
+    if args.train:
+        table = load_table(args.train, args)
+        return fitted_model(table.dataset, table.schema, table.notes, args)
+    if given := [flag for flag in TRAINING_FLAGS if getattr(args, flag)]:
+        raise InputError(
+            f"--{given[0].replace('_', '-')} goes with -r or with fit: a saved model has its own."
+        )
+    model = replace(load(args.model), notes=())
+    if model.training.holds_bitmaps:
+        raise InputError(f"{args.model} is a model of digits; use it with: knn-workbench digits -m.")
+    if args.positive or args.threshold is not None or args.cost:
+        decision = decision_of(args, model.decision.positive if model.decision else None)
+        model = replace(model, decision=checked_decision(decision, model.training, model.schema))
+    elif args.k in (None, model.k):
+        return model
+    model, notes = adjusted(model, args.k or model.k)
+    return replace(model, notes=notes)
+
+
+def model_fields(model: Model) -> dict[str, object]:
+    fields: dict[str, object] = {"k": model.k}
+    if model.decision:
+        fields |= {"positive": model.decision.positive, "threshold": model.threshold}
+    return fields
+
+
+def model_lines(model: Model) -> Iterator[str]:
+    yield f"k = {model.k}, {describe(model.settings, model.training)}"
+    if model.decision:
+        yield describe_decision(model.decision)

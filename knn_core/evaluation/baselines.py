@@ -1,0 +1,126 @@
+"""Other kinds of model, from scikit-learn at their usual settings, to hold kNN against."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from knn_core.dataset import TEXT, Dataset
+from knn_core.evaluation.risk import break_even
+from knn_core.evaluation.splits import Plan, Split
+from knn_core.evaluation.sweep import Sweep, cross_validate
+from knn_core.features import Scaling
+from knn_core.model.decisions import positive_code, reaches
+from knn_core.row_order import sample
+from knn_core.runtime.parallel import Progress
+from knn_core.settings import Decision, Settings
+
+LINEAR, FOREST, BOOSTING = BASELINES = ("linear model", "random forest", "boosting model")
+MOST_ROWS, MOST_CELLS = 20_000, 1_000_000  # to learn from, which bounds the time of a split
+MOST_CATEGORIES = 50
+MOST_BOOSTED_CLASSES = 30  # it grows a hundred trees for each
+TOPICS = 100  # trees get a text's main directions, since they need few and dense columns
+
+
+def most_rows(dataset: Dataset) -> int:
+    width = dataset.values.shape[1] * (8 if dataset.holds_bitmaps else 1)
+    return min(MOST_ROWS, max(MOST_CELLS // width, 2_000))
+
+
+def baselines_for(dataset: Dataset) -> tuple[str, ...]:
+    return BASELINES if len(dataset.classes or ()) <= MOST_BOOSTED_CLASSES else (LINEAR, FOREST)
+
+
+def _estimator(name: str, training: Dataset, settings: Settings) -> Any:
+    from sklearn import ensemble, linear_model
+
+    if training.classes is None:
+        forest, boosting = ensemble.RandomForestRegressor, ensemble.HistGradientBoostingRegressor
+        return {
+            LINEAR: linear_model.Ridge(),
+            FOREST: forest(random_state=0),
+            BOOSTING: boosting(random_state=0),
+        }[name]
+    shared = {"class_weight": "balanced" if settings.balanced else None, "random_state": 0}
+    # A text's terms have a length of 1 in all, so the usual penalty would hold them too small.
+    strength = 20 if TEXT in training.kinds else 1
+    return {
+        LINEAR: linear_model.LogisticRegression(C=strength, max_iter=300, **shared),
+        FOREST: ensemble.RandomForestClassifier(**shared),
+        BOOSTING: ensemble.HistGradientBoostingClassifier(early_stopping=False, **shared),
+    }[name]
+
+
+def _as_numbers(training: Dataset, test: Dataset, dense: bool) -> list[Any]:
+    """Both as matrices: numbers standardised, categories as indicators and texts by TF-IDF."""
+    from scipy import sparse
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import OneHotEncoder
+
+    both = training, test
+    if training.holds_bitmaps:
+        return [np.unpackbits(rows.values, axis=1) for rows in both]
+    scaling = Scaling.fit(training, Settings(scaling="standard"))
+    # Trees work in float32.
+    blocks = [[scaling.transform(rows)[:, ~training.nominal].clip(-1e30, 1e30) for rows in both]]
+    for column in np.flatnonzero(training.nominal).tolist():
+        known, asked = (rows.values[:, [column]] for rows in both)
+        encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_CATEGORIES, sparse_output=False)
+        if training.kinds[column] == TEXT:
+            texts = np.array(training.categories[column], object)
+            known, asked = (texts[codes[:, 0].astype(int)] + " ." for codes in (known, asked))
+            encoder = TfidfVectorizer(
+                analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True, max_features=100_000
+            )
+        known, asked = encoder.fit_transform(known), encoder.transform(asked)
+        if dense and sparse.issparse(known):
+            topics = TruncatedSVD(min(TOPICS, *known.shape), random_state=0)
+            known, asked = topics.fit_transform(known), topics.transform(asked)
+        blocks.append([known, asked])
+    if any(sparse.issparse(known) for known, _ in blocks):
+        return [
+            sparse.hstack([sparse.csr_array(block) for block in side], "csr")
+            for side in zip(*blocks, strict=True)
+        ]
+    return [np.hstack(side) for side in zip(*blocks, strict=True)]
+
+
+def try_baseline(
+    dataset: Dataset, plan: Plan, decision: Decision | None, name: str, settings: Settings, progress: Progress
+) -> Sweep:
+    """A sweep with one row of answers, at k = 1, on the plan's splits."""
+    from threadpoolctl import threadpool_limits
+
+    def learner(number: int, split: Split, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        # Sampled by content, so the order of the file has no say in what the trees draw.
+        training = sample(dataset.take(split.train), most_rows(dataset), plan.seed)
+        known, asked = _as_numbers(training, dataset.take(split.test), dense=name != LINEAR)
+        # One thread, since OpenMP's wait for one another, which is ruinous on a busy server.
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "openmp"):
+            answers = _answers(_estimator(name, training, settings), known, training, asked, decision)
+        progress(1.0)
+        return answers
+
+    return cross_validate(dataset, plan, learner, [1], progress, decision)
+
+
+def _answers(
+    estimator: Any, known: Any, training: Dataset, asked: Any, decision: Decision | None
+) -> tuple[np.ndarray, np.ndarray]:
+    no_risks = np.empty((0, asked.shape[0]), np.float32)
+    if training.classes is None:
+        return estimator.fit(known, training.target).predict(asked)[None], no_risks
+    present = np.unique(training.target)
+    shares = np.ones((asked.shape[0], 1))
+    if len(present) > 1:
+        shares = estimator.fit(known, training.target).predict_proba(asked)
+    if decision is None:
+        return present[shares.argmax(axis=1)][None], no_risks
+    positive = positive_code(decision, training)
+    risk = shares[:, present == positive].sum(axis=1).astype(np.float32)
+    threshold = break_even(decision.costs) if decision.costs else decision.threshold
+    if threshold is None:
+        return present[shares.argmax(axis=1)][None], risk[None]
+    otherwise = present[np.where(present == positive, -1, shares).argmax(axis=1)]
+    return np.where(reaches(risk, threshold), positive, otherwise)[None], risk[None]

@@ -1,0 +1,85 @@
+"""From training rows to a model that is ready to use: tune, fit, and set its threshold or its margins."""
+
+from dataclasses import replace
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knn_core.dataset import Dataset
+from knn_core.evaluation.metrics import scorer_for
+from knn_core.evaluation.sweep import Sweep, checked_ks, held_out, thresholds_from_costs
+from knn_core.evaluation.tuning import tune as search_settings
+from knn_core.model.decisions import checked_decision
+from knn_core.model.pipeline import Model, lowered_k
+from knn_core.model.state import COVERAGE
+from knn_core.runtime.parallel import Progress, no_progress, part_of
+from knn_core.settings import DEFAULT_K, Decision, Settings
+from knn_core.tables import Schema
+
+
+class Fitted(NamedTuple):
+    model: Model
+    notes: tuple[str, ...]
+
+
+def fit_model(
+    training: Dataset,
+    settings: Settings,
+    k: int | None = None,
+    *,
+    tune: bool = False,
+    seed: int = 0,
+    score: str | None = None,
+    decision: Decision | None = None,
+    schema: Schema | None = None,
+    progress: Progress = no_progress,
+    **state: Any,
+) -> Fitted:
+    """A given k overrules the tuned one. `state` sets the model's other fields."""
+    notes: tuple[str, ...] = ()
+    decision = checked_decision(decision, training, schema, score)
+    k = None if k is None else checked_ks([k])[0]
+    if tune:
+        scorer_for(training, score, decision)  # refuses a score that does not apply, before the work
+        tuning = search_settings(training, settings, seed, part_of(progress, 0, 2), score, decision)
+        state["tuned_from"] = settings if tuning.settings != settings else None
+        settings, k, notes, progress = (
+            tuning.settings,
+            k or tuning.k,
+            tuning.sentences,
+            part_of(progress, 1, 2),
+        )
+    model = Model.fit(training, settings, decision=decision, schema=schema, seed=seed, **state)
+    fitted = adjusted(model, k or DEFAULT_K, progress=progress)
+    return Fitted(fitted.model, (*notes, *fitted.notes))
+
+
+def needs_held_out(model: Model) -> bool:
+    return model.training.task == "regression" or bool(model.decision and model.decision.costs)
+
+
+def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress = no_progress) -> Fitted:
+    """The same fit at this k, with the threshold from its costs or the margins of its intervals.
+
+    `held` is `held_out` of the model at this k and others, if the caller keeps that.
+    """
+    k, notes = lowered_k(k, len(model.training))
+    model = replace(model, k=k)
+    if needs_held_out(model):
+        held = held or held_out(model, [k], progress)
+        if model.decision:
+            threshold = thresholds_from_costs(model, [k], held).item()
+            model = replace(model, decision=replace(model.decision, threshold=threshold))
+        elif held:
+            model = replace(model, margins=_margins(held.true - held.at(min(k, held.ks[-1]))))
+    return Fitted(model, notes)
+
+
+def _margins(misses: np.ndarray) -> tuple[float, float] | None:
+    """The conformal interval: a new miss is as likely as any of these to take each place in their order."""
+    place = ceil((len(misses) + 1) * (1 + COVERAGE) / 2 - 1e-9)
+    if place > len(misses):
+        return None
+    misses = np.sort(misses)
+    return float(misses[-place]), float(misses[place - 1])
