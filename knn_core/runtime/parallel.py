@@ -26,6 +26,11 @@ def _pool_of(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS, thread_name_prefix=_WORKER_NAME)
 
 
+def in_pool() -> bool:
+    """Whether this is one of the pool's own threads."""
+    return threading.current_thread().name.startswith(_WORKER_NAME)
+
+
 def no_progress(share: float) -> None:
     """The progress callback of a caller who does not watch."""
 
@@ -46,7 +51,7 @@ def run_tasks(
         progress(len(results) / len(tasks))
 
     # A worker that waited for the pool could wait for itself.
-    if len(tasks) == 1 or threading.current_thread().name.startswith(_WORKER_NAME):
+    if len(tasks) == 1 or in_pool():
         for task in tasks:
             collect(work(task))
         return results
