@@ -143,10 +143,10 @@ def _add_hashes(rows: A, members: A, keys: A, code_bits: int, row_bits: int, swe
         for column in range(len(row)):
             salt = np.uint64(column + sweep * len(row)) * np.uint64(0x9E3779B97F4A7C15)
             # Adding 0.0 turns -0.0 into 0.0.
-            total += _scramble(_scramble(bits_of(row[column] + 0.0) + salt))
+            total += scramble(scramble(bits_of(row[column] + 0.0) + salt))
         keys[i] |= np.int64(total >> np.uint64(64 - code_bits)) << row_bits
 
 
 @inlined
-def _scramble(word: np.uint64) -> np.uint64:
+def scramble(word: np.uint64) -> np.uint64:
     return (word ^ (word >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)

@@ -9,10 +9,11 @@ from knn_core.runtime.parallel import Progress, no_progress, run_in_slices
 from knn_core.search import bits
 from knn_core.search.blocks import BlockScan
 from knn_core.search.choice import NARROW, pick_method, query_seconds
-from knn_core.search.exact import Space, list_rows
+from knn_core.search.exact import Space
 from knn_core.search.grouping import Groups, group_by_hash, group_in_space, read_only, take_rows
-from knn_core.search.job import Consumer, Job, Neighbours, Searcher
+from knn_core.search.job import Consumer, Job, Searcher
 from knn_core.search.plain import PlainScan
+from knn_core.search.searchable import nearest_rows
 from knn_core.search.tree import Tree
 
 
@@ -82,23 +83,8 @@ class Index:
         self._search_groups(self._points, self._packed, self._groups, k, consume, progress)
 
     def nearest_rows(self, queries: np.ndarray | None, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """(distances, rows), exactly k per query. With None, each training row's nearest other rows.
-
-        Rows at the same distance come in the order of their points, then of their row numbers.
-        """
-        shape = (len(self.point_of_row if queries is None else queries), k)
-        distances, rows = np.empty(shape), np.empty(shape, np.int64)
-        order, bounds = read_only(self._groups.order), read_only(self._groups.bounds)
-
-        def fill(found: Neighbours) -> None:
-            nearest = found.queries, found.starts, found.points, found.distances
-            list_rows(order, bounds, queries is None, *nearest, distances, rows)
-
-        if queries is None:
-            self.search_own_rows(k + 1, fill)
-        else:
-            self.search(queries, k, fill)
-        return distances, rows
+        """(distances, rows), exactly k per query. With None, each training row's nearest other rows."""
+        return nearest_rows(self, self._groups, queries, k)
 
     def _standardise(self, rows: np.ndarray) -> np.ndarray:
         """Rows in one of the few types that the kernels are compiled for."""
