@@ -14,7 +14,7 @@ from knn_core.tables.queries import Queries, frame_queries, read_queries
 from knn_core.tables.schema import Field, Schema, Training
 from knn_core.tables.splitting import split_candidates
 from knn_core.tables.table import Table, interpret, read_table
-from knn_core.tables.values import read_value, show_values
+from knn_core.tables.values import read_value, show_dates, show_values
 
 __all__ = [
     "BUILT_IN",
@@ -40,6 +40,7 @@ __all__ = [
     "read_queries",
     "read_table",
     "read_value",
+    "show_dates",
     "show_values",
     "split_candidates",
     "to_csv",

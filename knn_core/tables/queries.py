@@ -221,7 +221,8 @@ class _Reading:
         """Words in most rows and no number in any mean that this is another column."""
         parsed = self.encoder.parsed
         cells = parsed.cells[position]
-        if not np.isnan(values).all() or 2 * cells.word_count <= len(cells):
+        words = len(cells) - cells.gaps if field.kind == DATE else cells.word_count
+        if not np.isnan(values).all() or 2 * words <= len(cells):
             return
         if not field.has_words or len(cells) > 2:
             row = int(np.argmax(~cells.missing))

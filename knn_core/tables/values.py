@@ -54,13 +54,13 @@ def show_values(
     if categories is not None:
         return [categories[int(code)] for code in numbers]
     if field.kind == DATE:
-        return _show_dates(numbers)
+        return show_dates(numbers)
     decimal = training.schema.format.decimal or "."
     return [_with_unit(spell(number).replace(".", decimal), field, decimal) for number in numbers.tolist()]
 
 
-def _show_dates(days: np.ndarray) -> list[str]:
-    """Year first, with the time of day where any has one. A time alone has no date."""
+def show_dates(days: np.ndarray) -> list[str]:
+    """Days since 1970, year first, with the time of day where any has one. A time alone has no date."""
     known = days[~np.isnan(days)]
     moments = np.rint(days * _SECONDS_IN_A_DAY).astype("datetime64[s]")
     texts = np.datetime_as_string(moments, "s" if (known % 1).any() else "D").tolist()

@@ -52,3 +52,21 @@ def test_every_row_is_a_query(rows):
 
 def test_a_frame_without_names_goes_by_position():
     assert rows_of(frame_queries(pd.DataFrame([[900, "pink"]]), table(FRUIT_CSV))) == [[900, "pink", None]]
+
+
+def test_narrow_floats_are_the_numbers_that_they_print_as():
+    chance = np.random.default_rng(0)
+    numbers = (chance.normal(size=5_000) * 10.0 ** chance.integers(-8, 6, 5_000)).astype(np.float32)
+    numbers[:1000] = numbers[:1000].round(2)
+    read = parse_frame(pd.DataFrame({"x": numbers})).cells[0].numbers
+    assert np.mean(read == numbers.astype(str).astype(float)) > 0.999  # a last digit may be a tie
+    assert np.array_equal(read.astype(np.float32), numbers)
+
+
+def test_durations_are_hours():
+    frame = pd.DataFrame({"wait": pd.to_timedelta(["1 days", "90 min", None]), "class": [*"ABA"]})
+    training = interpret(parse_frame(frame))
+    assert (
+        rows_of(training) == rows_of(table(frame.to_csv(index=False))) == [[24, "A"], [1.5, "B"], [None, "A"]]
+    )
+    assert rows_of(frame_queries(frame[:1], training)) == [[24, "A"]]

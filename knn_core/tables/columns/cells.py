@@ -82,7 +82,8 @@ class Words:
 class Cells:
     """Each view is worked out once, when first asked for, so a change of role reads nothing again."""
 
-    raw: pa.ChunkedArray  # text, or numbers with nulls where every cell was a plain number or missing
+    # Text, perhaps dictionary-encoded; or numbers with nulls, where every cell was a plain number or missing.
+    raw: pa.ChunkedArray
     decimal: str = "."
     declared: Declared = field(default_factory=Declared)
     formatted: pa.Array | None = None  # as a spreadsheet shows them, where that is not `raw`
@@ -99,8 +100,8 @@ class Cells:
         """With a gap where `rows` is True."""
         if not rows.any():
             return self
-        gap = pa.scalar("" if self.is_text else None, self.raw.type)
-        return replace(self, raw=pc.if_else(rows, gap, self.raw))
+        gap = "" if self.is_text else pa.scalar(None, self.raw.type)
+        return replace(self, raw=pc.if_else(rows, gap, self.plain))
 
     def holds(self, spellings: Sequence[str]) -> np.ndarray:
         """True for each row that holds one of these, in any letter case or as the same number."""
@@ -117,7 +118,12 @@ class Cells:
 
     @property
     def is_text(self) -> bool:
-        return pa.types.is_string(self.raw.type)
+        return pa.types.is_string(self.raw.type) or pa.types.is_dictionary(self.raw.type)
+
+    @property
+    def plain(self) -> pa.ChunkedArray:
+        """`raw`, with no dictionary."""
+        return self.raw.cast(pa.string()) if pa.types.is_dictionary(self.raw.type) else self.raw
 
     @property
     def as_seen(self) -> pa.Array:
@@ -132,7 +138,7 @@ class Cells:
 
     @cached_property
     def words(self) -> Words:
-        coded = self.raw.dictionary_encode(null_encoding="encode").combine_chunks()
+        coded = self.plain.dictionary_encode(null_encoding="encode").combine_chunks()
         places = coded.indices.to_numpy()
         if len(coded.dictionary) <= 2**8:
             places = places.astype(np.uint8)
@@ -144,8 +150,8 @@ class Cells:
     @cached_property
     def _listed(self) -> tuple[pa.Array, np.ndarray | None]:
         """Texts to examine, and how to spread the findings over the rows. Repeats are examined once."""
-        if len(self) > 0.9 * _SAMPLE and len(self.raw[:_SAMPLE].unique()) > 0.9 * _SAMPLE:
-            return tidy(self.raw.combine_chunks()), None
+        if len(self) > 0.9 * _SAMPLE and len(self.raw[:_SAMPLE].cast(pa.string()).unique()) > 0.9 * _SAMPLE:
+            return tidy(self.plain.combine_chunks()), None
         return self.words.texts, self.words.places
 
     @cached_property

@@ -16,7 +16,7 @@ from knn_core.wording import count_of, listing, name_lines, quote
 
 Values = tuple[np.ndarray, tuple[str, ...] | None]  # values or codes, and the categories that codes stand for
 _BLOCK_ROWS = 4096
-_COLUMNS_AT_ONCE = 8  # a cache line's worth
+_COLUMNS_AT_ONCE = 4  # fewer would take longer, and more would raise the peak of memory
 
 
 class Encoder:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.tables.columns.cells import BLANKS, Cells
@@ -38,7 +39,9 @@ def _rows_equal_to(columns: Sequence[Cells], texts: list[str]) -> np.ndarray:
     rows = np.arange(len(columns[0]))
     for cells, text in sorted(zip(columns, texts, strict=True), key=lambda pair: pair[0].is_text):
         raw = cells.raw if len(rows) == len(cells) else cells.raw.take(rows)
-        equal = pc.equal(pc.utf8_trim(raw, BLANKS), text) if cells.is_text else raw.is_null()
+        equal = (
+            pc.equal(pc.utf8_trim(raw.cast(pa.string()), BLANKS), text) if cells.is_text else raw.is_null()
+        )
         rows = rows[equal.to_numpy()]
         if not len(rows):
             break
@@ -90,7 +93,7 @@ def _is_footer(columns: Sequence[Cells], row: int, end_of_data: int) -> bool:
         below_numbers = cells is columns[0] and all(looks_numeric(cells.text(above)) for above in range(2))
         return bool(below_numbers or _FOOTNOTE.match(word) or COMMENT.match(word))
     # `total` and `average` may be categories like any other; then they have come before, or do not add up.
-    if pc.any(pc.equal(pc.utf8_trim(cells.raw[:end_of_data], BLANKS), word)).as_py():
+    if pc.any(pc.equal(pc.utf8_trim(cells.plain[:end_of_data], BLANKS), word)).as_py():
         return False
     # In a few typed rows, those of class `average` may well lie halfway between the others.
     in_front, are_many = cells is filled[0], end_of_data >= ROWS_TO_TRUST_A_SUM

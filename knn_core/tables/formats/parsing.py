@@ -83,7 +83,9 @@ def _parse_workbook(data: bytes, name: str, options: ReadOptions, expected: Expe
     columns = list(parsed.cells)
     if LINE_BREAK.encode() in sheet.text:
         columns = [
-            replace(cells, raw=pc.replace_substring(cells.raw, LINE_BREAK, "\n")) if cells.is_text else cells
+            replace(cells, raw=pc.replace_substring(cells.plain, LINE_BREAK, "\n"))
+            if cells.is_text
+            else cells
             for cells in columns
         ]
     for position, texts in sheet.formatted.items():
@@ -197,7 +199,8 @@ def _refuse_doubtful_points(rows: list[Row], name: str) -> None:
 
 def _text_or_numbers(raw: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow may infer other types, such as null for an empty column."""
-    is_usual = pa.types.is_integer(raw.type) or raw.type in (pa.string(), pa.float64())
+    is_narrowed = pa.types.is_integer(raw.type) or pa.types.is_dictionary(raw.type)
+    is_usual = is_narrowed or raw.type in (pa.string(), pa.float64())
     return raw if is_usual else raw.cast(pa.string()).fill_null("")
 
 

@@ -1,7 +1,7 @@
 """Delimited text -> Arrow columns, with the records of another width set aside."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,8 @@ from knn_core.tables.columns.numerals import MISSING
 _BLOCK_BYTES = 1 << 20
 # Arrow spends some 13 bytes on a cell, which may have been two in the file.
 _CELLS_AT_ONCE = 8_000_000
+_SLABS_IN_ITS_PLACE = 4  # since the allocator keeps what the largest read took
+_FEW_TEXTS = pa.dictionary(pa.int8(), pa.string())
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper())} | {"NaN"})
 _NEWLINE = re.compile(rb"\n")
 
@@ -56,8 +58,8 @@ def count_lines(body: memoryview) -> int:
 
 
 def read_records(body: memoryview, line_count: int, shape: Shape, most_bad: int) -> Records:
-    slab_count = line_count * shape.width // _CELLS_AT_ONCE + 1
-    in_slabs = slab_count > 1 and _read_in_slabs(list(_slabs(body, slab_count)), shape, most_bad)
+    slab_count = line_count * shape.width // _CELLS_AT_ONCE * _SLABS_IN_ITS_PLACE
+    in_slabs = slab_count and _read_in_slabs(list(_slabs(body, slab_count)), shape, most_bad)
     return in_slabs or _read_at_once(body, line_count, shape, most_bad)
 
 
@@ -71,8 +73,8 @@ def _slabs(body: memoryview, count: int) -> Iterator[memoryview]:
 
 
 def _read_in_slabs(slabs: list[memoryview], shape: Shape, most_bad: int) -> Records | None:
-    """Each slab's whole numbers are narrowed before the next is read. None unless each line is a record."""
-    tables, bad, done = [], dict[int, str](), 0
+    """Each slab is narrowed before the next is read. None unless each line is a record."""
+    parts, bad, done = [], dict[int, str](), 0
     for slab in slabs:
         line_count = count_lines(slab)
         if shape.quoted and count_bytes(slab, b'"') % 2:
@@ -83,16 +85,19 @@ def _read_in_slabs(slabs: list[memoryview], shape: Shape, most_bad: int) -> Reco
             raise TooIrregularError(min(bad, default=done + error.args[0])) from error
         if len(records) != line_count:
             return None
-        tables.append(pa.table(list(map(_narrowed, records.table.columns)), records.table.column_names))
+        columns = records.table.columns
+        parts.append(columns if shape.every_row else list(map(_narrowed, columns)))
         bad |= {done + place: text for place, text in records.bad.items()}
         done += line_count
     # A column with a word in any slab is text in all.
-    worded = {i for i in shape.plain_columns if not all(_are_numbers(table.column(i)) for table in tables)}
+    worded = {i for i in shape.plain_columns if not all(_are_numbers(part[i]) for part in parts)}
     if worded:
-        tables.clear()
+        parts.clear()
         return _read_in_slabs(slabs, replace(shape, plain_columns=shape.plain_columns - worded), most_bad)
     try:
-        return Records(pa.concat_tables(tables, promote_options="permissive"), bad)
+        return Records(
+            pa.table(list(map(_joined, zip(*parts, strict=True))), records.table.column_names), bad
+        )
     except pa.ArrowInvalid:  # whole numbers too long to join fractions
         return None
     finally:
@@ -100,14 +105,25 @@ def _read_in_slabs(slabs: list[memoryview], shape: Shape, most_bad: int) -> Reco
 
 
 def _are_numbers(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_integer(column.type) or column.type in (pa.float64(), pa.null())
+    return pa.types.is_signed_integer(column.type) or column.type in (pa.float64(), pa.null())
 
 
 def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In a byte to a cell where it can be: small whole numbers, and a few different texts."""
+    if column.type == pa.string():
+        coded = column.combine_chunks().dictionary_encode()
+        return pa.chunked_array([coded.cast(_FEW_TEXTS)]) if len(coded.dictionary) < 128 else column
     for narrow in (pa.int8(), pa.int16(), pa.int32()) if column.type == pa.int64() else ():
         with suppress(pa.ArrowInvalid):
             return column.cast(narrow)
     return column
+
+
+def _joined(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """In the narrowest type that holds them all."""
+    types = [pa.null(), pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.float64(), _FEW_TEXTS, pa.string()]
+    widest = max((part.type for part in parts), key=types.index)
+    return pa.chunked_array([chunk for part in parts for chunk in part.cast(widest).chunks], widest)
 
 
 def _read_at_once(body: memoryview, line_count: int, shape: Shape, most_bad: int) -> Records:
@@ -155,4 +171,7 @@ def _read_with_arrow(
         decimal_point=shape.decimal,
         check_utf8=False,
     )
-    return arrow_csv.read_csv(pa.py_buffer(body), reading, parsing, converting)
+    # Arrow's threads may let go of their input late. Were it Python's, that could abort an exiting process.
+    copy = pa.allocate_buffer(len(body))
+    memoryview(copy).cast("B")[:] = body
+    return arrow_csv.read_csv(copy, reading, parsing, converting)

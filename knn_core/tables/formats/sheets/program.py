@@ -144,7 +144,12 @@ def convert(request: dict[str, Any], data: bytes) -> tuple[dict[str, Any], str]:
     for number, row in enumerate(filled_rows(sheet, markup)):
         for position, texts in formatted.items():
             texts.append(as_displayed(row[position], number, left + position, markup))
-            if texts[-1] and pads_with_zeros(markup.number_formats[left + position].get(number, "")):
+            is_whole = type(as_value(row[position])) is int
+            if (
+                texts[-1]
+                and is_whole
+                and pads_with_zeros(markup.number_formats[left + position].get(number, ""))
+            ):
                 row[position] = texts[-1]
         writer.writerow(map(as_value, row))
         if text.tell() > request["size"]:
