@@ -7,6 +7,8 @@ from knn_core.digits.bitmaps import SIDE
 
 # Thinner strokes are widened to this many of the bitmap's pixels, so that a ballpoint looks like a felt pen.
 THINNEST_STROKE = 3.8
+# But a character of many strokes is widened only until it inks this share, or they would run together.
+_MOST_INK = 0.5
 # Strokes are widened on a grid this much finer than the bitmap.
 _FINE = 3
 
@@ -29,10 +31,12 @@ def frame(ink: np.ndarray) -> np.ndarray:
     centre = (columns[0] + width / 2, rows[0] + height / 2)
     side = max(height, width)
     stroke = stroke_width(mask) * SIDE / side
-    if stroke >= THINNEST_STROKE:
+    length = np.count_nonzero(mask) * (SIDE / side) ** 2 / stroke
+    wanted = min(THINNEST_STROKE, _MOST_INK * SIDE**2 / length)
+    if stroke >= wanted:
         return (_square(ink, centre, side, SIDE) > 0.5).astype(np.uint8)
 
-    growth = (THINNEST_STROKE - stroke) / 2
+    growth = (wanted - stroke) / 2
     fine = _square(ink, centre, side * SIDE / (SIDE - 2 * growth), SIDE * _FINE)
     # A hairline comes out of the shrinking paler than a half.
     strokes = fine >= min(0.5, 0.4 * stroke * _FINE, fine.max())

@@ -45,6 +45,9 @@ class Components(NamedTuple):
     # as part of a character that the training set knows: the dots of ä, the frame of 回, the bar of ÷.
     spare: list[Mark]
 
+    def without(self, used: set[Mark]) -> "Components":
+        return Components(*([mark for mark in marks if mark not in used] for marks in self))
+
 
 def find_components(ink: Ink, name: str) -> Components:
     """The marks that the pen made: not grain, print from the other side, or the edge of the sheet."""

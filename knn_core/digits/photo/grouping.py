@@ -6,17 +6,20 @@ import numpy as np
 
 from knn_core.digits.photo.components import SHORTEST_CHARACTER, Components
 from knn_core.digits.photo.ink import Ink
-from knn_core.digits.photo.judge import STRANGE, Judge
-from knn_core.digits.photo.marks import Mark
+from knn_core.digits.photo.judge import STRANGE, WORST_MISFIT, Judge
+from knn_core.digits.photo.marks import Mark, box_gaps
 from knn_core.digits.photo.merge import merge_broken
 from knn_core.digits.photo.single import as_one
 from knn_core.digits.photo.split import split_touching
 from knn_core.digits.photo.strays import is_close_up, without_punctuation, without_scenery, without_strays
 
 _FLATTEST = 2.5  # times as wide as tall, unless the training set has flat characters
-# In shape distance: how much stranger than its pieces a whole picture may be, and still be one character.
-_WHOLE_BONUS = 0.25
-_WHOLE_MISFIT = 0.1
+# Pieces are simpler than a whole, and so nearer to some example. With these gaps between its pieces, a picture
+# is one character even if the whole is this much farther in shape distance.
+_GAPS, _ALLOWANCES = (0.05, 0.35), (0.4, 0.05)
+_CUT_OUT_ALLOWANCE = 0.15  # more, where the picture is cut out around one mark
+_MISFIT_PRICE = 0.2
+_SQUARE, _FILLING = 1.15, 0.55  # the ratio of a picture's sides, and the share of them that a mark takes
 
 
 class Grouping(NamedTuple):
@@ -31,39 +34,40 @@ class Grouping(NamedTuple):
 
 
 def group_characters(components: Components, ink: Ink, judge: Judge) -> Grouping:
-    if not (judge.profile.has_parts or judge.profile.has_flat):
+    profile = judge.profile
+    if not (profile.has_parts or profile.has_flat or profile.has_point):
         components = components._replace(spare=[])
     characters = _segment(components, ink, judge) if any(components) else []
     whole = as_one(components)
     if whole and _reads_best_whole(whole, characters, ink, judge):
         characters = [whole]
-    clear = [mark for mark in characters if judge.is_clear(mark) or judge.is_flat_character(mark)]
+    clear = [mark for mark in characters if judge.is_clear(mark) or judge.is_sign(mark)]
     likeness = sum(STRANGE - judge[mark] for mark in clear) / max(len(characters), 1)
     return Grouping(characters, ink.strokes.shape, likeness)
 
 
 def _segment(components: Components, ink: Ink, judge: Judge) -> list[Mark]:
-    known: list[Mark] = []
-    marks = components.writing
+    """First the signs that only this training set explains, and then what any writing needs."""
+    signs: list[Mark] = []
     if judge.profile.has_parts:
         from knn_core.digits.photo.parts import merge_parts  # its solver is slow to import
 
-        known, marks = merge_parts(components, judge)
-    judge.learn(marks)
-    flat = set(filter(judge.is_flat_character, marks))
-    known += [mark for mark in marks if mark in flat]
-    if marks := [mark for mark in marks if mark not in flat]:
-        marks = split_touching(without_punctuation(merge_broken(marks, judge), known, judge), judge)
+        signs, components = merge_parts(components, judge)
+    candidates = components.writing + [mark for mark in components.spare if mark.is_dot]
+    judge.learn(candidates)
+    signs += filter(judge.is_sign, candidates)
+    if marks := components.without(set(signs)).writing:
+        marks = split_touching(without_punctuation(merge_broken(marks, judge), signs, judge), judge)
         judge.learn(marks)
     marks = [mark for mark in marks if mark.aspect <= _FLATTEST and mark.height >= SHORTEST_CHARACTER]
-    return without_strays(without_scenery(known + marks, ink, judge), ink.strokes.shape, judge)
+    return without_strays(without_scenery(signs + marks, ink, judge), set(signs), ink.strokes.shape, judge)
 
 
 def _reads_best_whole(whole: Mark, characters: list[Mark], ink: Ink, judge: Judge) -> bool:
     """Whether the picture is one character, rather than those found piece by piece."""
-    if characters == [whole] or (misfit := judge.misfit(whole)) > 2:
+    if characters == [whole] or not all(map(whole.holds, characters)):
         return False
-    if any(not whole.holds(mark) for mark in characters):
+    if (misfit := judge.misfit(whole)) > WORST_MISFIT:
         return False
     judge.learn([whole])
     if not characters:
@@ -71,4 +75,23 @@ def _reads_best_whole(whole: Mark, characters: list[Mark], ink: Ink, judge: Judg
     areas = [mark.area for mark in characters]
     left_out = max(whole.area - sum(areas), 0)
     piecewise = np.average([*(judge[mark] for mark in characters), STRANGE], weights=[*areas, left_out])
-    return bool(judge[whole] + _WHOLE_MISFIT * misfit < piecewise + _WHOLE_BONUS * judge.profile.has_parts)
+    allowance = 0.0
+    is_cut_out = _is_cut_out(whole, ink)
+    if (is_cut_out and not misfit) or (judge.profile.has_parts and (is_cut_out or judge[whole] < STRANGE)):
+        allowance = np.interp(_widest_gap(characters), _GAPS, _ALLOWANCES) + _CUT_OUT_ALLOWANCE * is_cut_out
+    return bool(judge[whole] + _MISFIT_PRICE * misfit < piecewise + allowance)
+
+
+def _is_cut_out(mark: Mark, ink: Ink) -> bool:
+    """Whether it fills a square picture, as in a collection of single characters."""
+    shorter, longer = sorted(ink.strokes.shape)
+    return longer < _SQUARE * shorter and mark.size > _FILLING * longer
+
+
+def _widest_gap(marks: list[Mark]) -> float:
+    """From any mark to its nearest neighbour, in sizes of the largest."""
+    if len(marks) < 2:
+        return 0.0
+    boxes = np.array([mark.box for mark in marks])
+    nearest = [np.sort(box_gaps(box, boxes).max(axis=1))[1] for box in boxes]
+    return float(max(nearest) / max(mark.size for mark in marks))

@@ -13,6 +13,7 @@ SURE = 0.55  # scenery is hardly ever this near
 GOOD = 0.8  # most handwriting is nearer
 STRANGE = 0.95  # few real characters are this far, and few touching pairs are nearer
 SHORTEST_CLEAR = 5  # in stroke widths: less ink than this has no shape to speak of
+WORST_MISFIT = 2  # to the layout of every class: beyond it, no shape distance makes a mark a character
 MOST_TRIALS = 3_000  # merges, or cuts, tried in one picture; a photo of gravel would go on for minutes
 
 
@@ -23,6 +24,7 @@ class Judge:
         self.profile = profile
         self._strangeness = strangeness
         self._known: dict[Mark, float] = {}
+        self._misfits: dict[Mark, float] = {}
 
     def learn(self, marks: Sequence[Mark]) -> None:
         if new := [mark for mark in marks if mark not in self._known]:
@@ -33,7 +35,9 @@ class Judge:
         return self._known[mark]
 
     def misfit(self, mark: Mark) -> float:
-        return self.profile.misfit(mark.bitmap)
+        if mark not in self._misfits:
+            self._misfits[mark] = self.profile.misfit(mark)
+        return self._misfits[mark]
 
     def is_clear(self, mark: Mark) -> bool:
         return not mark.is_straight and mark.elongation > SHORTEST_CLEAR and self[mark] < STRANGE
@@ -41,12 +45,9 @@ class Judge:
     def is_good(self, mark: Mark) -> bool:
         return self.is_clear(mark) and self[mark] < GOOD
 
-    def is_flat_character(self, mark: Mark) -> bool:
-        """Like a minus, if the training set has one. Among digits it would be a dash or a rule."""
-        return (
-            self.profile.has_flat and mark.aspect > FLAT and self[mark] < STRANGE and self.misfit(mark) <= 1
-        )
-
-    def stature(self, mark: Mark) -> int:
-        """What compares with the other characters' heights."""
-        return mark.width if self.is_flat_character(mark) else mark.height
+    def is_sign(self, mark: Mark) -> bool:
+        """A character of this training set that among digits would be punctuation, like a minus or a point."""
+        profile = self.profile
+        is_flat = profile.has_flat and mark.aspect > FLAT
+        is_point = profile.has_point and mark.is_dot
+        return (is_flat or is_point) and self[mark] < STRANGE and self.misfit(mark) <= 1

@@ -11,6 +11,7 @@ from PIL import Image
 from knn_core.digits.framing import frame, stroke_width
 
 _STRAIGHT = 1.25  # a plain stroke is no longer than this many diagonals of its box
+_DOT_SIZE = 2.8  # in stroke widths: a disc measures 2
 _INKED = 100  # of 255, after turning: under a half, so that thin strokes stay whole
 _USUAL_SHARE = 0.6  # a little above the median, since fragments outnumber oversized marks
 # Neighbours in a line, in heights: how far apart across and down, and the log of their heights' ratio.
@@ -96,6 +97,10 @@ class Mark:
     def is_straight(self) -> bool:
         """A plain stroke. It may be a 1, but so may a crease or the edge of the sheet."""
         return self.length < _STRAIGHT * np.hypot(self.height, self.width)
+
+    @property
+    def is_dot(self) -> bool:
+        return self.size < _DOT_SIZE * self.stroke
 
     def holds(self, other: "Mark") -> bool:
         """Whether the middle of the other lies in its box."""

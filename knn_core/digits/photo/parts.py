@@ -5,13 +5,14 @@ training set, and the picture is divided into the groups that cost least in all.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from scipy import optimize, sparse
 from scipy.spatial import KDTree
 
 from knn_core.digits.photo.components import Components
-from knn_core.digits.photo.judge import MOST_TRIALS, STRANGE, Judge
+from knn_core.digits.photo.judge import STRANGE, WORST_MISFIT, Judge
 from knn_core.digits.photo.marks import Mark, box_gaps, writing_size
 from knn_core.digits.photo.profile import Profile
 
@@ -21,36 +22,50 @@ _GAP_WEIGHTS = ((1, 1), (1, 3), (3, 1))
 _HIDDEN_PIECES = 3  # a bitmap's broad strokes run together, so it shows fewer pieces than were written
 _LARGEST_GROUP = 3.5  # in sizes of a usual piece
 _WIDEST_GAP = 0.3  # of the group's size, beyond the gaps of the bitmaps, whose broad strokes narrow them
-_PRICE = 0.1  # of each character, on top of its distance
-_MISFIT_PRICE = 0.1
-_LEFT_OUT = 0.1
-_DOT = 0.3  # of a usual piece's size
+
+# A character costs its shape distance to this power, so that one poor match outweighs several fair ones.
 _POWER = 4
+_PRICE = 0.1  # of any character, or else simple strokes would always be cheapest apart
+_MISFIT_PRICE = 0.1
+_GAP_PRICE = 0.3  # of a blank band through it that is as wide as a usual piece
+_OVERSIZE_PRICE, _USUAL_SIZE = 0.7, 1.3  # of each usual piece's size beyond this many
+_LEFT_OUT = 0.1  # the price of a dot or a spare mark that is part of nothing
+_DOT = 0.3  # of a usual piece's size
+_MOST_GROUPS = 20_000
 _MOST_NODES = 200  # of the solver's search, which nearly always ends at the first
 
 
-def merge_parts(components: Components, judge: Judge) -> tuple[list[Mark], list[Mark]]:
-    """The characters of several parts, and the rest of the writing."""
+def merge_parts(components: Components, judge: Judge) -> tuple[list[Mark], Components]:
+    """The characters of several parts, and the marks that are left."""
     marks = components.writing + components.spare
-    size = writing_size(marks)
-    groups = list(_groups(marks, size, judge.profile))[: 4 * MOST_TRIALS]
+    size = writing_size(components.writing if len(components.writing) > len(components.spare) else marks)
+    groups = islice(_groups(marks, size, judge.profile), _MOST_GROUPS)
     unions = {group: Mark.union([marks[number] for number in group]) for group in groups}
-    misfits = {group: misfit for group, union in unions.items() if (misfit := judge.misfit(union)) <= 1}
-    judge.learn([*marks, *(unions[group] for group in misfits)])
+    unions = {group: union for group, union in unions.items() if judge.misfit(union) <= WORST_MISFIT}
+    judge.learn([*marks, *unions.values()])
 
-    alone = np.array(
-        [judge[mark] ** _POWER + _PRICE + _MISFIT_PRICE * min(judge.misfit(mark), 2) for mark in marks]
-    )
-    is_optional = [mark.size < _DOT * size for mark in marks]
-    alone[is_optional] = alone[is_optional].clip(max=_LEFT_OUT)
+    apart = np.array([_cost(mark, judge) for mark in marks])
+    is_optional = np.array([mark.size < _DOT * size for mark in marks])
+    is_optional[len(components.writing) :] = True
+    apart[is_optional] = apart[is_optional].clip(max=_LEFT_OUT)
     gains = {
-        group: alone[list(group)].sum() - (judge[unions[group]] ** _POWER + _PRICE + _MISFIT_PRICE * misfit)
-        for group, misfit in misfits.items()
-        if judge[unions[group]] < STRANGE
+        group: apart[list(group)].sum() - _cost(union, judge) - _sprawl(union, size)
+        for group, union in unions.items()
+        if judge[union] < STRANGE
     }
     chosen = _best_packing({group: gain for group, gain in gains.items() if gain > 0})
     used = {marks[number] for group in chosen for number in group}
-    return [unions[group] for group in chosen], [mark for mark in components.writing if mark not in used]
+    return [unions[group] for group in chosen], components.without(used)
+
+
+def _cost(mark: Mark, judge: Judge) -> float:
+    return judge[mark] ** _POWER + _PRICE + _MISFIT_PRICE * min(judge.misfit(mark), WORST_MISFIT)
+
+
+def _sprawl(union: Mark, size: float) -> float:
+    """The price of looking like neighbours in a line: standing apart, and wider than the rest."""
+    blank = np.count_nonzero(~union.mask.any(axis=0))
+    return float(_GAP_PRICE * blank / size + _OVERSIZE_PRICE * max(union.width / size - _USUAL_SIZE, 0))
 
 
 def _groups(marks: list[Mark], size: float, profile: Profile) -> Iterator[tuple[int, ...]]:

@@ -8,11 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import ndimage
 
+from knn_core.digits.photo.marks import Mark
 from knn_core.digits.sets import DigitSet
 
 _SAMPLED = 600  # examples, shared among the classes
 _FEWEST_OF_A_CLASS = 3
 _USUAL = (0.15, 0.85)  # quantiles of a class: a few broken or odd examples say nothing about it
+_BAR = 3.5  # beyond this ratio of its sides a character is one line, whose proportions are its pen's
 FLAT = 1.5  # times as wide as tall, at least
 
 
@@ -23,22 +25,25 @@ class Layout(NamedTuple):
     gap_across: float
     gap_down: float
     pieces: float
+    log_length: float  # of the strokes, in sizes
 
 
 # How far a new hand may stray from the examples of a class.
-_TOLERANCE = Layout(log_aspect=0.4, gap_across=0.1, gap_down=0.12, pieces=1)
+_TOLERANCE = Layout(log_aspect=0.4, gap_across=0.1, gap_down=0.12, pieces=1, log_length=0.6)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    lowest: np.ndarray  # (classes, 4): the usual range of each class's layout
+    lowest: np.ndarray  # (classes, 5): the usual range of each class's layout
     highest: np.ndarray
+    has_point: bool  # whether some character is only a dot
 
     @classmethod
     def of(cls, examples: DigitSet) -> Self:
-        groups = [examples.take(rows).bitmaps for rows in _sample(examples)]
-        ranges = np.array([np.quantile(list(map(layout, group)), _USUAL, axis=0) for group in groups])
-        return cls(ranges[:, 0], ranges[:, 1])
+        groups = [_marks(examples.take(rows).bitmaps) for rows in _sample(examples)]
+        ranges = np.array([np.quantile(list(map(_layout, group)), _USUAL, axis=0) for group in groups])
+        has_point = any(np.median([mark.is_dot for mark in group]) == 1 for group in groups)
+        return cls(ranges[:, 0], ranges[:, 1], has_point)
 
     @property
     def most(self) -> Layout:
@@ -55,20 +60,31 @@ class Profile:
         """Whether some character lies flat, like a minus."""
         return self.most.log_aspect > np.log(FLAT)
 
-    def misfit(self, bitmap: np.ndarray) -> float:
+    def misfit(self, mark: Mark) -> float:
         """0 if some class is laid out like this, and up to 1 if another hand might lay it out so."""
-        measures = np.array(layout(bitmap))
+        # A whole row shrinks to a bar in its bitmap. The length of its real strokes tells the two apart.
+        (framed,) = _marks(mark.bitmap[None])
+        measures = np.array(_layout(framed)._replace(log_length=_log_length(mark)))
         beyond = np.maximum(self.lowest - measures, measures - self.highest).clip(0) / _TOLERANCE
         return float(beyond.max(axis=1).min())
 
 
-def layout(bitmap: np.ndarray) -> Layout:
-    rows, columns = np.flatnonzero(bitmap.any(axis=1)), np.flatnonzero(bitmap.any(axis=0))
-    if not len(rows):
-        return Layout(0, 0, 0, 0)
-    height, width = rows[-1] + 1 - rows[0], columns[-1] + 1 - columns[0]
-    across, down = ((np.diff(inked).max(initial=1) - 1) / max(height, width) for inked in (columns, rows))
-    return Layout(np.log(width / height), across, down, ndimage.label(bitmap, np.ones((3, 3)))[1])
+def _layout(mark: Mark) -> Layout:
+    """Of a mark the size of a bitmap."""
+    across, down = (
+        (np.diff(np.flatnonzero(mark.mask.any(axis))).max(initial=1) - 1) / mark.size for axis in (0, 1)
+    )
+    _, pieces = ndimage.label(mark.mask, np.ones((3, 3)))
+    return Layout(np.log(np.clip(mark.aspect, 1 / _BAR, _BAR)), across, down, pieces, _log_length(mark))
+
+
+def _log_length(mark: Mark) -> float:
+    return np.log(mark.length / mark.size)
+
+
+def _marks(bitmaps: np.ndarray) -> list[Mark]:
+    """A blank bitmap stands as a full one."""
+    return [Mark.trimmed(0, 0, bitmap == bitmap.max()) for bitmap in bitmaps]
 
 
 def _sample(examples: DigitSet) -> list[list[int]]:

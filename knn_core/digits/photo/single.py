@@ -8,7 +8,7 @@ from knn_core.digits.photo.marks import Mark, box_gaps, writing_height
 
 # A piece lies within this share of the character's size, or this many stroke widths, of the rest.
 _REACH, _REACH_IN_STROKES = 0.8, 10
-# A spare mark's stroke width, over the pen's. A dot measures half its width; a printed box or rule is thinner.
+# A spare mark's stroke width over the pen's. A dot measures half its width; a printed line is thinner.
 _DOT_STROKES, _LINE_STROKES = (0.35, 4), (0.7, 1.5)
 _ROW = 3  # a row has at least this many large marks, and is this many times as long as one
 _LARGE = 0.5  # of the writing's height
@@ -24,12 +24,11 @@ def as_one(components: Components) -> Mark | None:
     marks = writing + [mark for mark in spare if mark is main or _is_same_pen(mark, main)]
     boxes = np.array([mark.box for mark in marks])
     sizes, is_piece = np.array([mark.size for mark in marks]), np.array([mark is main for mark in marks])
+    # A small mark must lie closer than a large one, or every speck on the sheet would be drawn in.
+    reach = _REACH * (main.size + sizes) / 2
+    reach = np.where(sizes > main.size / 2, reach.clip(_REACH_IN_STROKES * main.stroke), reach)
     while True:
         box = np.r_[boxes[is_piece, :2].min(axis=0), boxes[is_piece, 2:].max(axis=0)]
-        # A small mark must lie closer than a large one, or every speck on the sheet would be drawn in.
-        reach = np.maximum(
-            _REACH * (main.size + sizes) / 2, _REACH_IN_STROKES * main.stroke * (sizes > main.size / 2)
-        )
         is_near = box_gaps(box, boxes).max(axis=1) <= reach
         if (is_near == is_piece).all():
             break

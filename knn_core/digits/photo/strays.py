@@ -8,7 +8,7 @@ from knn_core.digits.photo.background import unevenness
 from knn_core.digits.photo.components import BLOT
 from knn_core.digits.photo.ink import Ink
 from knn_core.digits.photo.judge import GOOD, SURE, Judge
-from knn_core.digits.photo.marks import Mark, with_those_beside, writing_height
+from knn_core.digits.photo.marks import Mark, pen_width, with_those_beside, writing_height
 
 _PUNCTUATION = 0.4  # of the writing's height, at most
 # Small writing has a good character beside it: within this ratio in height, and this many heights away.
@@ -23,7 +23,8 @@ _STREAK = 0.35  # as wide as tall, at most
 _ROUGH, _BUSY_SHARE = 25, 0.25  # a scene has this contrast, of 255, in this share of its pixels
 
 # Beside clear characters, in their heights. A minus is often short.
-_SHORTEST, _SHORTEST_FLAT, _TALLEST = 0.5, 0.3, 2
+_SHORTEST, _SHORTEST_SIGN, _TALLEST = 0.5, 0.3, 2
+_SMALLEST_POINT = 0.9  # of the pen's width
 _ROUNDED = 0.5  # as wide as tall, at least
 _CUT_CLOSE = 0.6  # of the picture's height
 
@@ -36,9 +37,9 @@ _SMALL, _SMALL_DISTANCE, _SMALL_ELONGATION = 0.15, 0.75, 4
 _DUST_SHARE, _DUST_PIXELS = 0.015, 8
 
 
-def without_punctuation(marks: list[Mark], known: list[Mark], judge: Judge) -> list[Mark]:
+def without_punctuation(marks: list[Mark], signs: list[Mark], judge: Judge) -> list[Mark]:
     """Leave out commas, dashes and crumbs, but not smaller writing on the same page."""
-    lowest = _PUNCTUATION * writing_height(marks + known)
+    lowest = _PUNCTUATION * writing_height(marks + signs)
     small = [mark for mark in marks if mark.height <= lowest and judge.is_good(mark)][:_MOST_SMALL]
 
     def is_small_writing(mark: Mark) -> bool:
@@ -73,44 +74,40 @@ def without_scenery(marks: list[Mark], ink: Ink, judge: Judge) -> list[Mark]:
     return with_those_beside(writing, marks)
 
 
-def without_strays(marks: list[Mark], shape: tuple[int, ...], judge: Judge) -> list[Mark]:
+def without_strays(marks: list[Mark], signs: set[Mark], shape: tuple[int, ...], judge: Judge) -> list[Mark]:
     """Plain strokes and strange marks count only if they fit in with the clear characters."""
-    statures = [judge.stature(mark) for mark in marks if judge.is_clear(mark)]
-    if not statures:
-        return [mark for mark in marks if _stands_alone(mark, shape, judge)]
-    least, most = min(statures), max(statures)
+    statures = {mark: mark.size if mark in signs else mark.height for mark in marks}
+    clear = list(filter(judge.is_clear, marks))
+    if not clear:
+        return [mark for mark in marks if _stands_alone(mark, statures[mark], shape, judge)]
+    least, most = min(map(statures.__getitem__, clear)), max(map(statures.__getitem__, clear))
+    pen = pen_width(clear)
 
     def fits(mark: Mark) -> bool:
-        is_flat = judge.is_flat_character(mark)
-        is_rounded = not is_flat and mark.aspect > _ROUNDED and judge[mark] < GOOD
-        may_be_an_edge = mark.edges_touched(shape) and mark.height < _CUT_CLOSE * shape[0] and not is_rounded
-        shortest = (_SHORTEST_FLAT if is_flat else _SHORTEST) * least
-        return (
-            shortest < judge.stature(mark) < _TALLEST * most and mark.elongation > BLOT and not may_be_an_edge
-        )
+        is_rounded = mark.aspect > _ROUNDED and judge[mark] < GOOD and not judge.is_sign(mark)
+        if mark.edges_touched(shape) and mark.height < _CUT_CLOSE * shape[0] and not is_rounded:
+            return False
+        if mark in signs and mark.is_dot:
+            return mark.size > _SMALLEST_POINT * pen
+        shortest = (_SHORTEST_SIGN if mark in signs else _SHORTEST) * least
+        return shortest < statures[mark] < _TALLEST * most and mark.elongation > BLOT
 
     return [mark for mark in marks if judge.is_clear(mark) or fits(mark)]
 
 
 def is_close_up(mark: Mark, ink: Ink, judge: Judge) -> bool:
-    """Whether it is much like an example, and stands large in the middle of plain paper."""
-    height, width = ink.strokes.shape
-    is_central = mark.holds(Mark(height // 2, width // 2, np.ones((1, 1), bool))) or not mark.edges_touched(
-        (height, width)
-    )
-    is_large = mark.size > _SMALL * min(height, width)
-    return (
-        is_central
-        and is_large
-        and judge[mark] < GOOD
-        and judge.misfit(mark) <= 1
-        and unevenness(mark, ink) < _PLAIN
-    )
+    """Whether it is much like an example, and stands out on plain paper: large, or else in the middle."""
+    shape = ink.strokes.shape
+    is_central = (np.abs(np.divide(mark.centre, shape[::-1]) - 0.5) < _OFF_CENTRE).all()
+    if mark.size > _SMALL * min(shape):
+        is_placed = is_central or not mark.edges_touched(shape)
+    else:
+        is_placed = is_central and judge.is_sign(mark)
+    return is_placed and judge[mark] < GOOD and judge.misfit(mark) <= 1 and unevenness(mark, ink) < _PLAIN
 
 
-def _stands_alone(mark: Mark, shape: tuple[int, ...], judge: Judge) -> bool:
+def _stands_alone(mark: Mark, stature: int, shape: tuple[int, ...], judge: Judge) -> bool:
     """Whether it is writing, in a picture with no clear character: a 1 or an odd hand, but no corner."""
-    stature = judge.stature(mark)
     if mark.edges_touched(shape):  # the picture may be cut close, or this may be the desk
         is_central = abs(mark.centre[0] / shape[1] - 0.5) < _OFF_CENTRE and judge[mark] < _CENTRAL_DISTANCE
         is_one = mark.aspect < _ONE_ASPECT and judge[mark] < _ONE_DISTANCE
