@@ -1,5 +1,7 @@
-"""kNN Workbench. Start it with `streamlit run app.py`."""
+"""kNN Workbench and its home page. Start it with `streamlit run app.py`."""
 
-from ui.shell import run_app
+from ui.home import show_home
+from ui.shell import HOME, page
 
-run_app()
+with page(HOME):
+    show_home()

@@ -6,8 +6,11 @@ from math import dist
 import streamlit as st
 
 from knn_core import primer
+from ui import widgets
 from ui.colours import INK, class_colour, class_marker
 from ui.plot import Click, Figure, Trace, plot
+from ui.shell import HOME, PAGES
+from ui.workspace import workspace
 
 CLASSES = sorted(set(primer.EXAMPLES.values()))
 SIDE = 10
@@ -80,28 +83,25 @@ def _picture(query: primer.Point, nearest: list[primer.Point], answer: str) -> F
 
 
 def _move_query(click: Click) -> None:
-    st.session_state["home.query"] = (float(click.x), float(click.y))
+    for key, place in (("star_x", click.x), ("star_y", click.y)):
+        workspace().choices.set(key, round(float(place), 1))
 
 
-def show_home(pages: dict[str, tuple[str, str, str]]) -> None:
+def _query() -> primer.Point:
+    choices, (x, y) = workspace().choices, primer.QUERY
+    return choices.number("star_x", 0.0, SIDE, x), choices.number("star_y", 0.0, SIDE, y)
+
+
+def show_home() -> None:
     words, picture = st.columns(2, gap="large", vertical_alignment="center")
     with words:
-        st.title("kNN Workbench", anchor=False)
         st.markdown(
             "To classify something new, find the **k** known examples that are most like it, and "
             "let them vote. That is all there is to *k-nearest neighbours*, and the choice of k "
             "can change the answer."
         )
-        k = st.segmented_control(
-            "How many neighbours vote?",
-            (1, 3, 5, 7),
-            default=3,
-            required=True,
-            format_func=lambda k: f"k = {k}",
-            key="voters",
-            bind="query-params",
-        )
-        query = st.session_state.get("home.query", primer.QUERY)
+        k = widgets.buttons("How many neighbours vote?", {k: f"k = {k}" for k in (1, 3, 5, 7)}, "voters", 3)
+        query = _query()
         answer, nearest, votes = primer.classify(query, primer.EXAMPLES, k)
         st.metric("The star is", f"Class {answer}")
         tally = " and ".join(f"{votes[label]} for {label}" for label in CLASSES)
@@ -115,11 +115,10 @@ def show_home(pages: dict[str, tuple[str, str, str]]) -> None:
             _move_query,
         )
 
-    for column, (path, (title, icon, purpose)) in zip(
-        st.columns(len(pages), border=True), pages.items(), strict=True
-    ):
-        column.page_link(path, label=f"**{title}**", icon=icon)
-        column.caption(purpose)
+    others = [each for each in PAGES if each is not HOME]
+    for column, each in zip(st.columns(len(others), border=True), others, strict=True):
+        column.page_link(each.path, label=f"**{each.title}**", icon=each.icon)
+        column.caption(each.purpose)
 
     steps, distances = st.columns(2, gap="large")
     steps.subheader("The five steps", anchor=False)

@@ -5,11 +5,14 @@ import gc
 import platform
 import threading
 import time
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import config, runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from knn_core import limits
 
@@ -43,8 +46,18 @@ def _free_departed_visitors(sessions: Any) -> None:
                 _GLIBC.malloc_trim(0)
 
 
+def release_uploads(file_ids: Iterable[str]) -> None:
+    """Streamlit would keep every file that an uploader ever held until the session ends."""
+    if context := get_script_run_ctx():
+        files: Any = context.uploaded_file_mgr
+        for file_id in file_ids:
+            files.remove_file(context.session_id, file_id)
+
+
 @cache
 def prepare() -> None:
+    # Community Cloud overrules the config file on this, and would show visitors tracebacks.
+    st.set_option("client.showErrorDetails", "none")
     if _GLIBC:
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, 4 << 20)  # any lower, and tuning waits on the system for pages

@@ -111,7 +111,7 @@ class Visitor:
 
     def go(self, title):
         """Change page by the navigation bar, which keeps the session."""
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+        self.page.locator(".st-key-menu").get_by_role("link", name=title).click()
         return self.settle()
 
     def upload(self, key, *files):

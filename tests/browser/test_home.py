@@ -21,5 +21,5 @@ def test_a_link_opens_its_page_on_a_fresh_server(visit, path, title):
     with serving() as fresh:
         visitor = visit(path, base=fresh.url)
         expect(visitor.page).to_have_title(f"{title} · kNN Workbench")
-        expect(visitor.page.get_by_test_id("stTopNavLink")).to_have_count(4)
+        expect(visitor.page.locator(".st-key-menu a")).to_have_count(4)
         expect(visitor.page.get_by_test_id("stMetric").first).to_be_visible()
