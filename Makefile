@@ -1,7 +1,8 @@
 # Each target sets up .venv first. Choose the interpreter with: make run PYTHON=python3.12
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -r $< && touch $@
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL = $(PIP) -r $< && touch $@
 BENCHMARKS ?= search sweep reading digits commands pages visitors accuracy
 
 .PHONY: run test bench
@@ -21,9 +22,10 @@ bench: .venv/bench.done
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/run.done: requirements.txt | .venv/pyvenv.cfg
-	@echo "Installing the requirements into .venv; this takes a minute or two."
-	$(INSTALL)
+# The project itself goes in too, so that .venv has the knn-workbench command and runs exported scripts.
+.venv/run.done: requirements.txt pyproject.toml | .venv/pyvenv.cfg
+	@echo "Installing into .venv; this takes a minute or two."
+	$(PIP) --editable . && touch $@
 
 .venv/test.done: requirements-dev.txt .venv/run.done
 	$(INSTALL)

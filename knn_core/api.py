@@ -55,18 +55,20 @@ def fit(
         frame = pd.DataFrame(data)
         table = interpret(parse_frame(frame, "the DataFrame"), options)
         labels = _labels_as_held(frame, table)
+    training, schema, read_notes = table.dataset, table.schema, table.notes
+    del table  # its cells would add to the fit's peak memory
     model, notes = fit_model(
-        table.dataset,
+        training,
         chosen_settings(metric, weights, scaling, clip, balanced),
         k,
         tune=tune,
         seed=seed,
         score=score,
         decision=chosen_decision(positive, threshold, cost),
-        schema=table.schema,
+        schema=schema,
         labels=labels,
     )
-    return replace(model, notes=(*table.notes, *notes))
+    return replace(model, notes=(*read_notes, *notes))
 
 
 def _labels_as_held(frame: pd.DataFrame, table: Table) -> tuple[Any, ...]:

@@ -51,7 +51,9 @@ def table_model(args: Namespace) -> Model:
     """Fitted on `args.train`, or opened from `args.model`."""
     if args.train:
         table = load_table(args.train, args)
-        return fitted_model(table.dataset, table.schema, table.notes, args)
+        training, schema, notes = table.dataset, table.schema, table.notes
+        del table  # its cells would add to the fit's peak memory
+        return fitted_model(training, schema, notes, args)
     if given := [flag for flag in TRAINING_FLAGS if getattr(args, flag)]:
         raise InputError(
             f"--{given[0].replace('_', '-')} goes with -r or with fit: a saved model has its own."

@@ -98,7 +98,7 @@ def _answer_fields(predictions: Predictions) -> dict[str, object]:
     if predictions.probabilities.size:
         fields |= {"classes": classes, "probabilities": per_row(predictions.probabilities.tolist())}
     if margins:
-        fields["intervals"] = per_row(np.add.outer(predicted, margins).tolist())
+        fields["intervals"] = per_row(margins.around(predicted).tolist())
     return fields
 
 

@@ -1,18 +1,15 @@
 """From training rows to a model that is ready to use: tune, fit, and set its threshold or its margins."""
 
 from dataclasses import replace
-from math import ceil
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from knn_core.dataset import Dataset
 from knn_core.evaluation.metrics import scorer_for
 from knn_core.evaluation.sweep import Sweep, checked_ks, held_out, thresholds_from_costs
 from knn_core.evaluation.tuning import tune as search_settings
 from knn_core.model.decisions import checked_decision
+from knn_core.model.intervals import Margins
 from knn_core.model.pipeline import Model, lowered_k
-from knn_core.model.state import COVERAGE
 from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.settings import DEFAULT_K, Decision, Settings
 from knn_core.tables import Schema
@@ -72,14 +69,5 @@ def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress
             threshold = thresholds_from_costs(model, [k], held).item()
             model = replace(model, decision=replace(model.decision, threshold=threshold))
         elif held:
-            model = replace(model, margins=_margins(held.true - held.at(min(k, held.ks[-1]))))
+            model = replace(model, margins=Margins.fit(held.true, held.at(min(k, held.ks[-1]))))
     return Fitted(model, notes)
-
-
-def _margins(misses: np.ndarray) -> tuple[float, float] | None:
-    """The conformal interval: a new miss is as likely as any of these to take each place in their order."""
-    place = ceil((len(misses) + 1) * (1 + COVERAGE) / 2 - 1e-9)
-    if place > len(misses):
-        return None
-    misses = np.sort(misses)
-    return float(misses[-place]), float(misses[place - 1])

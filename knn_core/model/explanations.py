@@ -1,6 +1,6 @@
 """Why one row gets its answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -21,9 +21,10 @@ from knn_core.model.frames import (
     row_names,
     side_by_side,
 )
+from knn_core.model.intervals import COVERAGE
 from knn_core.model.knn import KNN, WEIGHTINGS, Poll, Voters
 from knn_core.model.predictions import USUAL_SHARE
-from knn_core.model.state import COVERAGE, State
+from knn_core.model.state import State
 from knn_core.model.voting import Answers, vote_weight
 from knn_core.wording import listing
 
@@ -60,7 +61,7 @@ class Explanation:
     answers: Answers  # at every k from 1 up
     shares: np.ndarray  # (classes,)
     all_voters: Voters
-    usual_reach: float
+    usual_reach: Callable[[], float]  # costs a search, so only on request
 
     @cached_property
     def training(self) -> Dataset:
@@ -169,11 +170,11 @@ class Explanation:
                 "The vote was a tie. It goes to the class with the nearest voter, then to the larger class, "
                 "then to the first by name."
             )
-        if (reach := self.answers.reach[0, self.k - 1]) > self.usual_reach:
+        if (reach := self.answers.reach[0, self.k - 1]) > self.usual_reach():
             yield (
                 f"This row is unlike the training rows: its farthest voter is {number_text(reach)} away, "
                 f"while {USUAL_SHARE:.0%} of them have all their voters within "
-                f"{number_text(self.usual_reach)}."
+                f"{number_text(self.usual_reach())}."
             )
         outside, nominal = self.features.outside(self.row)[0], self.training.nominal
         if (outside & ~nominal).any():
@@ -193,8 +194,8 @@ class Explanation:
                 f"this row's is {self.shares[positive]:.1%}."
             )
         if model.margins:
-            low, high = (number_text(self.predicted + margin) for margin in model.margins)
-            yield f"Between {low} and {high}, for {COVERAGE:.0%} of rows."
+            low, high = map(number_text, model.margins.around(np.array([self.predicted]))[0])
+            yield f"Likely between {low} and {high}: such a range holds for {COVERAGE:.0%} of new rows."
         if count > self.k:
             yield f"{count:,} rows vote at k = {self.k}, because those as near as the last one vote too."
         if model.settings.weights == "distance" and self.distances[0] == 0:
@@ -235,7 +236,7 @@ def explain_row(
     row: Dataset,
     own_row: int | None,
     most_k: int,
-    usual_reach: float,
+    usual_reach: Callable[[], float],
 ) -> Explanation:
     others = len(model.training) - (own_row is not None)
     k, point = min(model.k, others), features.transform(row)

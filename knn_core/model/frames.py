@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.dataset import DATE, Dataset
+from knn_core.tables import show_dates
 from knn_core.wording import aligned
 
 MISSING_CATEGORY = "(missing)"
@@ -36,17 +37,9 @@ def feature_columns(rows: Dataset) -> dict[str, Any]:
         return {}
     columns = zip(rows.columns, rows.kinds, rows.values.T, rows.categories, strict=True)
     return {
-        name: date_texts(column) if kind == DATE else decoded(column, names)
+        name: show_dates(column) if kind == DATE else decoded(column, names)
         for name, kind, column, names in columns
     }
-
-
-def date_texts(days: np.ndarray) -> Any:
-    """With the time of day only if some row has one."""
-    moments = pd.to_datetime(np.round(days * 86_400), unit="s", errors="coerce")
-    return pd.array(
-        moments.strftime("%Y-%m-%d %H:%M:%S" if (days % 1 > 0).any() else "%Y-%m-%d"), dtype="str"
-    )
 
 
 def side_by_side(*parts: Mapping[str, Any]) -> pd.DataFrame:

@@ -193,7 +193,7 @@ class Model(State):
 
     def why(self, row: Dataset, most_k: int = EXPLAINED_KS, own_row: int | None = None) -> Explanation:
         """If the one row is training row `own_row`, it is explained without its own vote."""
-        return explain_row(self, self.features, self.knn, row, own_row, most_k, self.usual_reach)
+        return explain_row(self, self.features, self.knn, row, own_row, most_k, lambda: self.usual_reach)
 
     @property
     def usual_reach(self) -> float:

@@ -11,7 +11,8 @@ from knn_core import limits
 from knn_core.dataset import UNKNOWN_CLASS, Dataset
 from knn_core.model.decisions import decide, positive_code
 from knn_core.model.frames import decoded
-from knn_core.model.state import COVERAGE, State
+from knn_core.model.intervals import COVERAGE
+from knn_core.model.state import State
 from knn_core.model.voting import Answers
 
 USUAL_SHARE = 0.99
@@ -87,9 +88,8 @@ class Predictions:
         predicted, classes = self.predicted[rows], self.rows.classes
         columns = {"predicted": decoded(predicted, classes)}
         if self.model.margins:
-            columns[f"{COVERAGE:.0%} from"], columns[f"{COVERAGE:.0%} to"] = np.add.outer(
-                self.model.margins, predicted
-            )
+            low, high = self.model.margins.around(predicted).T
+            columns |= {f"{COVERAGE:.0%} from": low, f"{COVERAGE:.0%} to": high}
         if classes is None:
             return columns | {"flag": decoded(self.flags[rows], _FLAG_TEXTS)}
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_core.dataset import Dataset
+from knn_core.model.intervals import Margins
 from knn_core.settings import Decision, Settings
 from knn_core.tables import Schema
-
-COVERAGE = 0.9  # of an interval in regression
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,7 +19,7 @@ class State:
     tuned_from: Settings | None = None  # the settings that tuning started from
     seed: int = 0  # of tuning, and of the folds that set the threshold and the margins
     decision: Decision | None = None
-    margins: tuple[float, float] | None = None  # added to a number, they give its interval
+    margins: Margins | None = None  # of the intervals in regression
     labels: tuple[str | int | float | bool, ...] = ()  # the classes as a DataFrame held them
     corrections: int = 0  # how many of the last training rows are a user's corrections
     real_names: bool = False  # show results under the schema's display names
