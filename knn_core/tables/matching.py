@@ -15,6 +15,7 @@ from knn_core.tables.columns.dates import looks_like_date
 from knn_core.tables.columns.names import is_named_like_id, name_key
 from knn_core.tables.columns.numerals import looks_numeric
 from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.formats.dialect import is_phrase
 from knn_core.tables.formats.header import Expected
 from knn_core.tables.formats.parsing import is_local_encoding, parse_with_margins, without_margins
 from knn_core.tables.options import ReadOptions
@@ -95,7 +96,10 @@ def _splits_a_lone_feature(parsed: Parsed, training: Training) -> bool:
     if others or not len(parsed.lines) or not parsed.separator or len(parsed.columns) == 1:
         return False
     if training.dataset.kinds[0] == TEXT:
-        return not _by_name(parsed, training) and not _has_answers(parsed, training)
+        is_named = parsed.header and not any(map(is_phrase, parsed.written_names))
+        has_ids = bool(training.dataset.ids) and _by_position(parsed, training) is not None
+        has_columns = parsed.separator not in (" ", "  ") and (is_named or has_ids)
+        return not (has_columns or _by_name(parsed, training) or _has_answers(parsed, training))
     if parsed.separator == training.schema.format.separator:
         return False
     if parsed.separator == ",":
@@ -139,9 +143,7 @@ def _header_is_data(parsed: Parsed, training: Training) -> bool:
                 return True
     # Unknown words are a query if they are all there is, or if training had no header above its words.
     all_nominal = bool(training.dataset.nominal.all())
-    is_sentence = TEXT in training.dataset.kinds and any(
-        " " in name or (len(name) > 4 and not name.isascii()) for name in first
-    )
+    is_sentence = TEXT in training.dataset.kinds and any(map(is_phrase, first))
     return all_nominal and (is_sentence or not len(parsed.lines) or not training.schema.format.header)
 
 
@@ -222,10 +224,8 @@ def _strange_share(cells: Cells, training: Training, name: str) -> float:
     dataset, field = training.dataset, training.schema.field(name)
     if field.kind in (DATE, TEXT):
         texts = map(cells.text, range(len(cells)))
-        familiar = np.array(
-            [bool(looks_like_date(t)) if field.kind == DATE else " " in t or not t.isascii() for t in texts],
-            bool,
-        )
+        is_alike = looks_like_date if field.kind == DATE else is_phrase
+        familiar = np.array([bool(is_alike(text)) for text in texts], bool)
     elif field.span:
         low, high = field.span
         familiar = (low <= cells.numbers) & (cells.numbers <= high)

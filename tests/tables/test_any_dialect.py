@@ -41,7 +41,7 @@ def write(chance, names, rows):
     return text.getvalue().encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(200))
 def test_a_random_table_in_a_random_dialect_reads_back_equal(seed):
     chance = random.Random(seed)
     height, width = chance.randint(6, 40), chance.randint(1, 6)

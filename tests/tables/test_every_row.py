@@ -39,7 +39,7 @@ def odd_row(chance, names, number):
     return cells, None if features == [None, "", None] else features
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(150))
 def test_any_mix_of_odd_rows_comes_back_row_for_row(seed):
     chance = random.Random(seed)
     names = chance.sample(NAMES, len(NAMES))

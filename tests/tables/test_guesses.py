@@ -107,6 +107,25 @@ def test_bare_sentences_are_queries_for_a_text_table(lines):
     assert rows_of(queries("\n".join(lines), training)) == [[line, None] for line in lines]
 
 
+def test_a_sentence_that_holds_the_columns_name_is_no_header():
+    lines = ["see you at the station", "Text WIN to enter the draw", "# 1 fan", "ok"]
+    training = table(csv_of("class:words text:sentences"))
+    assert [row[0] for row in rows_of(queries("\n".join(lines), training))] == lines
+    assert [row[0] for row in rows_of(queries("\n".join(["text", *lines[2:]]), training))] == lines[2:]
+
+
+def test_a_text_column_of_another_name_is_not_read_with_its_neighbours():
+    with pytest.raises(InputError, match="lacks 'text'"):
+        queries("n,who,message\n1,me,see you at noon\n", table(csv_of("class:words text:sentences")))
+
+
+@pytest.mark.parametrize("last", ['we said "no", and left', "we paid, and left, sadly"])
+def test_a_text_at_the_end_of_a_row_may_hold_commas_without_quotes(last):
+    texts = [*COLUMNS["sentences"][:20], last]
+    result = table("class,text\n" + "".join(f"{row % 2},{text}\n" for row, text in enumerate(texts)))
+    assert [row[0] for row in rows_of(result)] == texts
+
+
 def test_long_documents_of_many_lines():
     documents = [f'Part {row}, "quoted"\n\n' + "A line; with, marks | in it.\n" * 6_000 for row in range(4)]
     result = table(pd.DataFrame({"body": documents, "topic": [*"abab"]}).to_csv(index=False))
@@ -119,13 +138,15 @@ def test_long_documents_of_many_lines():
         "This is just some text.\nIt has no table inside.\n",
         "Dear John, thanks for writing.\nI am well, and hope you are too.\n",
         "Notes from the meeting\nWe talked about the budget\nand then we went home\nThe end\n",
+        "We sold 40 cars in May.\nThey made 12 trips last week.\n",
+        "It rained all day; we stayed in.\nThe sun came out; we left at once.\n",
         "今天天气很好，我们去公园。\n明天可能下雨，我们在家。\n",
     ],
 )
 def test_prose_is_no_table_but_a_column_of_texts(prose):
     with pytest.raises(InputError, match="holds only sentences"):
         table(prose)
-    texts = [row[0] for row in rows_of(table(prose, target=NO_TARGET, header=False))]
+    texts = [row[0] for row in rows_of(table(prose, target=NO_TARGET))]
     assert texts == prose.splitlines()
 
 

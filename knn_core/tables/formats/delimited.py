@@ -15,6 +15,7 @@ from knn_core.tables.formats.dialect import COMMENT, Row, is_well_quoted, split_
 from knn_core.tables.formats.records import Records, Shape, TooIrregularError, count_lines, read_records
 
 _MOST_RECORDS_CHECKED = 1_000
+_SPACES_IN_A_TEXT = 3
 _MOST_BAD_LINES = 200_000
 _PLAIN = {
     # Not `007`, whose zeros may matter, nor more digits than a float holds.
@@ -37,6 +38,13 @@ def plain_columns(rows: list[Row], decimal: str) -> frozenset[int]:
     return frozenset(
         position for position, cells in filled if cells and all(map(_PLAIN[decimal].fullmatch, cells))
     )
+
+
+def ends_in_text(rows: list[Row]) -> bool:
+    """Whether the last column, and no other, holds sentences."""
+    columns = zip(*(row.cells for row in rows[:50]), strict=True)
+    wordy = [sum(cell.count(" ") for cell in column) >= _SPACES_IN_A_TEXT * len(column) for column in columns]
+    return wordy[-1:] == [True] and not any(wordy[:-1])
 
 
 def check_size(rows: int, width: int, name: str) -> None:
@@ -76,7 +84,8 @@ def read_body(text: bytes, name: str, shape: Shape) -> Body:
     mended = {int(starts[record]): _mend(line, shape) for record, line in records.bad.items()}
     if any(line is not None for line in mended.values()):
         del records
-        return read_body(_with_lines(body, mended, shape), name, replace(shape, used_width=shape.width + 1))
+        shape = replace(shape, used_width=shape.width + 1, quoted=shape.quoted or shape.ends_in_text)
+        return read_body(_with_lines(body, mended, shape), name, shape)
     starts += shape.first_line
     return Body(records.table.columns, starts[good] if records.bad else starts, starts[~good].tolist())
 
@@ -155,13 +164,17 @@ def _first_broken_quote(body: memoryview, starts: np.ndarray, delimiter: str) ->
 
 
 def _mend(line: str, shape: Shape) -> str | None:
-    """The line at the right width, if it differs only in separators at its end, or is blank."""
+    """The line at the right width, if it is blank or differs only in separators at its end or in text."""
     if shape.used_width > shape.width or "\n" in line:
         return None
     bare = line.rstrip(shape.delimiter + " \0\x1a")
     if not bare.strip():
         return ""
     fields = [re.sub(r'"[^"]*"', "", part).count(shape.delimiter) + 1 for part in (bare, line)]
+    if fields[0] > shape.width and shape.ends_in_text:
+        *others, text = line.split(shape.delimiter, shape.width - 1)
+        if not any('"' in cell for cell in others) and not text.startswith('"'):
+            return shape.delimiter.join([*others, '"' + text.replace('"', '""') + '"'])
     if fields[0] > shape.width or fields[1] < shape.used_width:
         return None
     return bare + shape.delimiter * (shape.width - fields[0])

@@ -209,8 +209,9 @@ def rank_separators(text: bytes) -> list[str]:
 
 def _score(sample: bytes, separator: str) -> float:
     rows = sample_rows(*standardize(sample, separator), _LINES_SCORED)
-    may_be_prose = separator in (" ", "，") or (
-        separator == "," and 2 * sample.count(b", ") > sample.count(b",")
+    mark = separator.encode()
+    may_be_prose = separator in " ，；" or (
+        separator in ",;" and 2 * sample.count(mark + b" ") > sample.count(mark)
     )
     width = usual_width(rows)
     alike = [row for row in rows if len(row.cells) == width]
@@ -224,18 +225,21 @@ def _score(sample: bytes, separator: str) -> float:
 def _is_prose(rows: list[Row], alike: list[Row], separator: str) -> bool:
     """Whether these are sentences, cut at their own spaces or commas."""
     columns = list(zip(*(row.cells for row in alike), strict=True))
-    if any(2 * sum(map(looks_numeric, column)) > len(column) for column in columns[:100]):
-        return False
+    numeric = sum(2 * sum(map(looks_numeric, column)) > len(column) for column in columns[:100])
     is_ragged = len(alike) < 0.7 * len(rows)
     are_sentences = 2 * sum(bool(_SENTENCE_END.search(row.cells[-1][-4:])) for row in rows) > len(rows)
     if separator == " ":
         has_labels = any(2 * len(set(column)) <= len(column) for column in (columns[0], columns[-1]))
-        return is_ragged or (are_sentences and not has_labels) or (are_sentences and len(columns) > 3)
+        if numeric:
+            return are_sentences and not has_labels and 4 * numeric <= len(columns[:100])
+        return is_ragged or (are_sentences and (not has_labels or len(columns) > 3))
+    if numeric:
+        return False
     # A table of texts has a header of short names, or a column of labels or ids.
-    has_header = rows[0] is alike[0] and not any(map(_is_phrase, rows[0].cells))
-    has_labels = any(not any(map(_is_phrase, column)) for column in columns)
+    has_header = rows[0] is alike[0] and not any(map(is_phrase, rows[0].cells))
+    has_labels = any(not any(map(is_phrase, column)) for column in columns)
     return (is_ragged or are_sentences) and not has_header and (not has_labels or len(alike) < len(rows) / 2)
 
 
-def _is_phrase(cell: str) -> bool:
+def is_phrase(cell: str) -> bool:
     return " " in cell or (len(cell) > 4 and cell[0] >= "\u3040")

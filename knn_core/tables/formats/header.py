@@ -10,12 +10,13 @@ from knn_core.tables.columns.cells import Declared
 from knn_core.tables.columns.dates import looks_like_date
 from knn_core.tables.columns.names import TARGETS
 from knn_core.tables.columns.numerals import PLACEHOLDER, is_missing, is_plain, looks_numeric
-from knn_core.tables.formats.dialect import Row, usual_width
+from knn_core.tables.formats.dialect import Row, is_phrase, usual_width
 from knn_core.tables.formats.orange import read_header_rows, read_prefixes
 from knn_core.wording import name_lines
 
 CellAbove = tuple[str, list[str]]  # a cell of the first row, and the column below it
 MOST_TITLE_ROWS = 30
+_SHORT_NAME = re.compile(r"[\w ]{1,5}|[^\W\u3040-\u9fff]+( \w+)?")
 _UNIT = re.compile(r"[(\[（].*[)\]）]|[^A-Z]{0,3}|.*[/%°$€].*|(?i:units?|years?|days?|miles|lit(re|er)s)")
 
 
@@ -68,11 +69,16 @@ def find_layout(rows: list[Row], header: bool | None, expected: Expected | None)
 def naming_row(table: list[Row], expected: Expected) -> int | None:
     """The place of the row that names training's columns, if there are only titles above it."""
     for position, row in enumerate(table[:MOST_TITLE_ROWS]):
-        if expected.count_names(row.cells) and (len(table) > 1 or not all(map(_is_value, row.cells))):
-            titles = (
-                len(above.cells) != len(row.cells) or above.filled < row.filled for above in table[:position]
-            )
-            return position if all(titles) else None
+        names, width = expected.count_names(row.cells), len(row.cells)
+        # A sentence may hold a column's name too, so a few names count only above rows of their width.
+        are_most = 2 * names > width and (width > 1 or position == 0)
+        alike = sum(len(below.cells) == width for below in table[position + 1 :])
+        if not names or not (are_most or 2 * alike >= len(table) - position - 1):
+            continue
+        if len(table) == 1 and all(map(_is_value, row.cells)):
+            return None
+        titles = (len(above.cells) != width or above.filled < row.filled for above in table[:position])
+        return position if all(titles) else None
     return None
 
 
@@ -90,7 +96,11 @@ def _named_layout(rows: list[Row], table: list[Row]) -> Layout:
         and all(_UNIT.fullmatch(cell[:40]) for cell in below[0].cells)
         and _is_second_header(below[0].cells, columns)
     )
-    return _below(rows, _fit(first.cells, columns), [first], table[int(has_units)].end)
+    end = table[int(has_units)].end
+    layout = _below(rows, _fit(first.cells, columns), [first], end)
+    # Below the header, a full row that starts like a comment is a row.
+    full = [row.line for row in rows if row.is_comment and row.line > end and len(row.cells) == width]
+    return replace(layout, first_line=min([layout.first_line, *full]))
 
 
 def _guess_layout(rows: list[Row], table: list[Row], header: bool | None) -> Layout:
@@ -225,8 +235,8 @@ def _is_header(cells: list[str], columns: list[list[str]]) -> bool:
     if numbers:
         has_words = words > 0 or (bool(nominal) and len(columns[0]) > 9)
         return _are_column_numbers(cells, columns) or _are_numbered_names(numbers, has_words)
-    if len(columns) == 1 and nominal and " " in "".join(columns[0]):
-        return len(cells[0].split()) < 3 and cells[0][-1].isalnum()  # a name, and not the first sentence
+    if len(columns) == 1 and nominal and any(map(is_phrase, columns[0])):
+        return bool(_SHORT_NAME.fullmatch(cells[0]))  # and not the first sentence
     # Only gaps stand above any numbers, so there it takes more rows to trust the words.
     only_an_index = len(numeric) == 1 and numeric[0][0] == cells[0] == "" and _are_row_names(columns[0])
     return bool(nominal) and (not numeric or only_an_index or (len(columns[0]) > 9 and _all_repeat(nominal)))

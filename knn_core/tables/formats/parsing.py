@@ -18,7 +18,7 @@ from knn_core.tables.columns.numerals import guess_decimal, is_plain
 from knn_core.tables.columns.parsed import OVERLONG, Parsed
 from knn_core.tables.formats.arff import is_arff, read_arff
 from knn_core.tables.formats.decoding import decode
-from knn_core.tables.formats.delimited import plain_columns, read_body
+from knn_core.tables.formats.delimited import ends_in_text, plain_columns, read_body
 from knn_core.tables.formats.dialect import (
     Row,
     head_of,
@@ -164,7 +164,11 @@ def _parse_delimited(
     else:
         kinds = dict(enumerate(declared.kind for declared in layout.declared))
         plain = (i for i in plain_columns(layout.rows, shape.decimal) if kinds.get(i) in (None, NUMBER))
-        shape = replace(shape, plain_columns=frozenset(plain))
+        shape = replace(
+            shape,
+            plain_columns=frozenset(plain),
+            ends_in_text=delimiter != "\t" and ends_in_text(layout.rows),
+        )
     parsed = _read_columns(text, name, shape, layout.names, layout.declared, keeps_odd_rows=bool(expected))
     return replace(
         parsed,

@@ -31,6 +31,7 @@ class Shape:
     decimal: str = "."
     plain_columns: frozenset[int] = frozenset()  # worth trying as numbers, which is much faster than text
     quoted: bool = True
+    ends_in_text: bool = False  # whose own delimiters may lack the quotes around them
     every_row: bool = False  # a record of another width is a row too
 
 
