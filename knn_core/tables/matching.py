@@ -98,7 +98,7 @@ def _splits_a_lone_feature(parsed: Parsed, training: Training) -> bool:
     if training.dataset.kinds[0] == TEXT:
         is_named = parsed.header and not any(map(is_phrase, parsed.written_names))
         has_ids = bool(training.dataset.ids) and _by_position(parsed, training) is not None
-        has_columns = parsed.separator not in (" ", "  ") and (is_named or has_ids)
+        has_columns = parsed.separator not in (" ", "  ", "，") and (is_named or has_ids)
         return not (has_columns or _by_name(parsed, training) or _has_answers(parsed, training))
     if parsed.separator == training.schema.format.separator:
         return False

@@ -229,7 +229,7 @@ class _Reading:
             coded = self.encoder.categories(position, rows=None if answered.all() else answered)
             return coded.codes, coded.names
         values = self._read_numbers(position, answered)
-        if field.span and (found := find_squeezer(values, *field.span)):
+        if field.kind == NUMBER and (found := find_squeezer(values)):
             lines = self.parsed.lines[answered][values == found[0]]
             self.encoder.notes.append(
                 f"In {quote(field.name)}, {spell(found[0])} squeezes all other values into "

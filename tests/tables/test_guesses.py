@@ -193,6 +193,7 @@ def test_more_spellings_of_a_gap():
 def test_a_value_that_squeezes_its_column_is_named():
     assert noted(table(with_classes([*range(20, 60), 4_500])), "4500 squeezes", "line 42")
     assert not noted(table(with_classes([*range(20, 60), 120])), "squeezes")
+    assert not noted(table(with_classes(range(20, 60)) + "4500,1,\n"), "squeezes")
     assert not noted(table(with_classes([0] * 40 + [1])), "squeezes")
 
 

@@ -29,8 +29,9 @@ def find_missing_codes(values: np.ndarray) -> tuple[float, ...]:
     return tuple(code for code in codes if not low - reach <= code <= high + reach or code < 0 <= low)
 
 
-def find_squeezer(values: np.ndarray, low: float, high: float) -> tuple[float, float] | None:
+def find_squeezer(values: np.ndarray) -> tuple[float, float] | None:
     """The lowest or highest value if it leaves all others a sliver of the scale, and that sliver's share."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if len(values) < _ROWS_TO_JUDGE or not low < high:
         return None
     for extreme in (high, low):
