@@ -7,6 +7,12 @@ from knn_core.digits.photo.ink import DIMMEST_LIGHT, FAINTEST_INK, Ink
 from knn_core.digits.photo.marks import Mark, with_those_beside
 
 _REACH = 12  # pixels around a mark
+_HALO = 5  # a window this wide around ink is not bare background
+_CLARITY, _CLARITY_IF_STRAIGHT = 2.5, 3.5  # times the background's roughness
+# An edge has a step in the light of this share of its own darkness, beside this share of its pixels.
+_EDGE_STEP, _EDGE_SHARE = 0.6, 0.85
+_PALM = 0.7  # of a finger's darkness
+_TRIMMED = 8  # one in this many of the background's darkest and palest pixels is passed over
 
 
 def darkness(mark: Mark, ink: Ink) -> float:
@@ -14,17 +20,21 @@ def darkness(mark: Mark, ink: Ink) -> float:
 
 
 def stands_out(mark: Mark, ink: Ink) -> bool:
-    """Whether it is much darker than the bare ground near it, unlike a clump of noise."""
+    """Whether it is much darker than the bare background near it, unlike a clump of noise."""
     near = _around(mark)
-    ground = ink.roughness[near][~ink.strokes[near]]
-    clarity = 3.5 if mark.is_straight else 2.5
-    return darkness(mark, ink) > max(FAINTEST_INK, clarity * ground.sum() / max(len(ground), 1))
+    bare = ink.roughness[near][~ink.strokes[near]]
+    clarity = _CLARITY_IF_STRAIGHT if mark.is_straight else _CLARITY
+    return darkness(mark, ink) > max(FAINTEST_INK, clarity * bare.sum() / max(len(bare), 1))
 
 
 def without_edges(marks: list[Mark], ink: Ink) -> list[Mark]:
     """Leave out what runs along a step in the light, like the thin shadow under the edge of a sheet."""
-    steps = highest(ink.light, 2 * _REACH + 5) - ink.light
-    apart = {mark for mark in marks if (mark.pixels_of(steps) > 0.6 * _depth(mark, ink)).mean() < 0.85}
+    steps = highest(ink.light, 2 * _REACH + _HALO) - ink.light
+    apart = {
+        mark
+        for mark in marks
+        if (mark.pixels_of(steps) > _EDGE_STEP * _depth(mark, ink)).mean() < _EDGE_SHARE
+    }
     return with_those_beside(apart, marks)
 
 
@@ -33,19 +43,19 @@ def is_finger(mark: Mark, ink: Ink) -> bool:
     if mark.stroke < _REACH or not mark.is_straight:
         return False
     return bool(
-        np.median(mark.pixels_of(ink.light)) - ink.light[_around(mark)].min() > 0.7 * _depth(mark, ink)
+        np.median(mark.pixels_of(ink.light)) - ink.light[_around(mark)].min() > _PALM * _depth(mark, ink)
     )
 
 
 def unevenness(mark: Mark, ink: Ink) -> float:
-    """How much the ground around it varies, as a share of the mark's darkness. Paper has about 0.1."""
+    """How much the background around it varies, as a share of the mark's darkness. Paper has about 0.1."""
     near = _around(mark)
-    is_bare = ~highest(ink.strokes[near], 5)
+    is_bare = ~highest(ink.strokes[near], _HALO)
     light = ink.light[near][is_bare]
     if not len(light):
         return 0.0
     tones = np.sort(light - ink.roughness[near][is_bare] / 255 * np.maximum(light, DIMMEST_LIGHT))
-    tail = len(tones) // 8
+    tail = len(tones) // _TRIMMED
     return float(tones[-1 - tail] - tones[tail]) / _depth(mark, ink)
 
 

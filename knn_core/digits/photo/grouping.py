@@ -14,8 +14,8 @@ from knn_core.digits.photo.split import split_touching
 from knn_core.digits.photo.strays import is_close_up, without_punctuation, without_scenery, without_strays
 
 _FLATTEST = 2.5  # times as wide as tall, unless the training set has flat characters
-# Pieces are simpler than a whole, and so nearer to some example. With these gaps between its pieces, a picture
-# is one character even if the whole is this much farther in shape distance.
+# Pieces are simpler than a whole, and so nearer to some example. With these gaps between its pieces, a
+# picture is one character even if the whole is this much farther in shape distance.
 _GAPS, _ALLOWANCES = (0.05, 0.35), (0.4, 0.05)
 _CUT_OUT_ALLOWANCE = 0.15  # more, where the picture is cut out around one mark
 _MISFIT_PRICE = 0.2

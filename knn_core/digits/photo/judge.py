@@ -46,7 +46,7 @@ class Judge:
         return self.is_clear(mark) and self[mark] < GOOD
 
     def is_sign(self, mark: Mark) -> bool:
-        """A character of this training set that among digits would be punctuation, like a minus or a point."""
+        """A character of this training set that among digits would be punctuation: a minus or a point."""
         profile = self.profile
         is_flat = profile.has_flat and mark.aspect > FLAT
         is_point = profile.has_point and mark.is_dot
