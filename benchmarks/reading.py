@@ -1,8 +1,13 @@
 """Reading and writing tables, against bare pandas."""
 
 import io
+import resource
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -116,7 +121,25 @@ def measure() -> Iterator[list[str]]:
     )
 
 
+def peak_memory(rows: int = 1_999_000, columns: int = 50) -> str:
+    """Of `predict` on a table of single digits, which has the most cells that a file of its size can."""
+    letters = np.full((rows, 2 * columns), ord(","), np.uint8)
+    letters[:, ::2] = np.random.default_rng(0).integers(ord("0"), ord("9") + 1, (rows, columns), np.uint8)
+    letters[:, -1] = ord("\n")
+    size = letters.size
+    with tempfile.TemporaryDirectory() as folder:
+        training, queries = Path(folder, "training.csv"), Path(folder, "queries.csv")
+        letters.tofile(training)
+        letters[:10].tofile(queries)
+        del letters
+        command = [sys.executable, "-m", "knn_core", "predict", "-r", str(training), "-t", str(queries)]
+        subprocess.run(command, check=True, capture_output=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return f"Reading, fitting and answering on {size / 1e6:.0f} MB peaks at {peak / 1e6:,.0f} MB: {peak / size:.1f} times."
+
+
 def main() -> None:
+    print(peak_memory())  # first, while this process is small: a child starts as its copy
     print_table(["work", "ours", "pandas", "our time / pandas'", "our time / ours on a tenth"], measure())
 
 

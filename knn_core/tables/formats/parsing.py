@@ -28,7 +28,7 @@ from knn_core.tables.formats.dialect import (
     standardize,
     usual_width,
 )
-from knn_core.tables.formats.header import MOST_TITLE_ROWS, Expected, find_layout, naming_row
+from knn_core.tables.formats.layout import MOST_TITLE_ROWS, Expected, find_layout, naming_row
 from knn_core.tables.formats.leftovers import EMPTY, find_leftovers
 from knn_core.tables.formats.records import Shape
 from knn_core.tables.formats.workbook import LINE_BREAK, is_workbook, read_sheet
