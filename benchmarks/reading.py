@@ -135,7 +135,7 @@ def peak_memory(rows: int = 1_999_000, columns: int = 50) -> str:
         command = [sys.executable, "-m", "knn_core", "predict", "-r", str(training), "-t", str(queries)]
         subprocess.run(command, check=True, capture_output=True)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return f"Reading, fitting and answering on {size / 1e6:.0f} MB peaks at {peak / 1e6:,.0f} MB: {peak / size:.1f} times."
+    return f"predict on {size / 1e6:.0f} MB peaks at {peak / 1e6:,.0f} MB: {peak / size:.1f} times."
 
 
 def main() -> None:
