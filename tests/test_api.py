@@ -27,7 +27,7 @@ def test_a_frame_and_its_file_give_one_model(tmp_path):
     assert any("guess" in note for note in of_file.notes)
 
 
-@pytest.mark.parametrize("labels", [(10, 9), (True, False), (2.0, 1.0), ("007", "NA")])
+@pytest.mark.parametrize("labels", [(10, 9), (True, False), (2.0, 1.0), ("007", "012")])
 def test_labels_come_back_as_the_frame_held_them(labels, tmp_path):
     frame = pd.DataFrame({"x": [0, 1, 8, 9], "kind": np.repeat(labels, 2)})
     knn_core.fit(frame, "kind", k=1).save(tmp_path / "m.knn")

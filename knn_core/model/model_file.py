@@ -124,8 +124,9 @@ def unpack(data: bytes, name: str) -> tuple[State, Features, float]:
         try:
             return _read(archive, name)
         except (msgspec.MsgspecError, ValueError, LookupError, TypeError, RecursionError) as error:
-            if isinstance(error, InputError) and str(error).startswith(name):
-                raise
+            for told in error, error.__cause__:  # msgspec wraps what `fetch` raises
+                if isinstance(told, InputError) and str(told).startswith(name):
+                    raise told from None
             raise InputError(f"{name} is damaged or was edited; save the model again.") from error
 
 

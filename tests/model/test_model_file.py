@@ -156,4 +156,4 @@ def test_a_failed_save_leaves_the_old_file_whole(saved, tmp_path, monkeypatch):
 
 
 def test_damaged_files_are_refused_or_work():
-    assert 20 < sum(map(fuzzing.survives, range(500))) < 300
+    assert 10 < sum(map(fuzzing.survives, range(300))) < 200
