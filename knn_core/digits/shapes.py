@@ -13,6 +13,7 @@ from knn_core.runtime.parallel import Progress, no_progress, run_tasks
 from knn_core.runtime.paths import DATA
 
 PROJECTION_FILE = DATA / "digit_shapes.npz"
+SHAPE_AXES = 128
 GRID = 8
 DIRECTIONS = 8
 # A digit is looked at twice, as (share of its slant removed, how far it is stretched towards a square).

@@ -5,10 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_core.dataset import Dataset
-from knn_core.digits.bitmaps import SIDE
-from knn_core.digits.shapes import shape_features
+from knn_core.digits.bitmaps import PIXELS, SIDE, Strangeness
+from knn_core.digits.shapes import SHAPE_AXES, shape_features
 from knn_core.features.base import Features
+from knn_core.limits import CELLS
+from knn_core.search import Index
 from knn_core.settings import Settings
+
+FAMILIAR_DISTANCE = 0.9  # few real characters are farther than this from every example
+_BLOCK = 8_192  # bitmaps unpacked at once
+
+# A shape depends on its bitmap alone, so folds, corrections and visitors share the work.
+_known_shapes: dict[bytes, bytes] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +35,30 @@ class Pixels(Features):
 @dataclass(frozen=True, eq=False)
 class Shapes(Pixels):
     def transform(self, rows: Dataset) -> np.ndarray:
-        return shape_features(super().transform(rows).reshape(-1, SIDE, SIDE))
+        return _shapes_of(rows.values)
 
 
 def fit_shapes(training: Dataset, settings: Settings) -> Features:
     return Shapes()
+
+
+def strangeness_of(examples: Dataset) -> Strangeness:
+    """The plain shape distance from each bitmap to the nearest of these, which guides the photo reader."""
+    index = Index(_shapes_of(examples.values), "euclidean")
+    return lambda bitmaps: index.nearest_rows(shape_features(bitmaps), 1)[0][:, 0]
+
+
+def _shapes_of(bits: np.ndarray) -> np.ndarray:
+    """(rows, 128) float32, from packed bitmaps."""
+    if len(_known_shapes) + len(bits) > 2 * CELLS.value // PIXELS:
+        _known_shapes.clear()
+    shapes = np.empty((len(bits), SHAPE_AXES), np.float32)
+    for first in range(0, len(bits), _BLOCK):
+        block, its_shapes = bits[first : first + _BLOCK], shapes[first : first + _BLOCK]
+        keys = [row.tobytes() for row in block]
+        known = list(map(_known_shapes.get, keys))
+        is_new = np.array([shape is None for shape in known])
+        its_shapes[~is_new] = np.frombuffer(b"".join(filter(None, known)), np.float32).reshape(-1, SHAPE_AXES)
+        its_shapes[is_new] = shape_features(np.unpackbits(block[is_new], axis=1).reshape(-1, SIDE, SIDE))
+        _known_shapes.update((keys[row], its_shapes[row].tobytes()) for row in np.flatnonzero(is_new))
+    return shapes
