@@ -130,7 +130,10 @@ class Model(State):
             )
         return self.why(queries.dataset)
 
-    # Coded rows
+    # Coded rows. None stands for the training rows, each answered without its own vote.
+
+    def _points(self, rows: Dataset | None) -> Any:
+        return None if rows is None else self.features.transform(rows)
 
     def poll(self, with_shares: bool = False, ks: Sequence[int] = ()) -> Poll:
         if not self.training.target_name:
@@ -145,9 +148,9 @@ class Model(State):
         ks: Sequence[int] = (),
     ) -> tuple[Answers, np.ndarray]:
         """The bare vote at the model's k, or at each of the rising `ks`; and on request the shares."""
-        return self.knn.predict(self.features.transform(rows), self.poll(with_shares, ks), progress)
+        return self.knn.predict(self._points(rows), self.poll(with_shares, ks), progress)
 
-    def probabilities(self, rows: Dataset) -> np.ndarray:
+    def probabilities(self, rows: Dataset | None) -> np.ndarray:
         """(rows, classes) Vote shares. A tie's winner is raised by a rounding step, to be the argmax."""
         answers, shares = self.vote(rows, with_shares=True)
         tied = np.flatnonzero(answers.tied)
@@ -161,9 +164,8 @@ class Model(State):
         consume: Callable[..., object],
         progress: Progress = no_progress,
     ) -> None:
-        """As `vote`, block by block. With None, each training row is answered without its own vote."""
-        points = None if rows is None else self.features.transform(rows)
-        self.knn.stream(points, self.poll(ks=ks), consume, progress)
+        """As `vote`, block by block."""
+        self.knn.stream(self._points(rows), self.poll(ks=ks), consume, progress)
 
     def decided(self, answers: Answers) -> np.ndarray:
         """(rows, ks) The winners of the vote, overruled by the threshold if there is one."""

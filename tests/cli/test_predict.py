@@ -167,3 +167,50 @@ def test_a_note_on_the_test_file_names_it(predict):
     report = json.loads(predict("1,2,A\n3,4,B\n", "1,2\n3,4\n5\n1,2\n", "--json", "-k", "1")[1])
     assert len(report["predictions"]) == 4
     assert any(note.startswith("test.txt: ") and "position" in note for note in report["notes"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (("-o", "no/such/out.csv"), "no folder"),
+        (("-o", "."), "is a folder"),
+        (("-o", "./test.txt"), "input files"),
+    ],
+)
+def test_an_output_path_is_checked_before_the_work(predict, flags, words):
+    status, _, errors = predict("", "", *flags)
+    assert (status, words in errors) == (2, True)
+
+
+@pytest.mark.parametrize(("raised", "status", "lines"), [(KeyboardInterrupt, 130, 0), (MemoryError, 2, 1)])
+def test_an_interruption_or_a_lack_of_memory_shows_no_traceback(predict, monkeypatch, raised, status, lines):
+    def stop(*arguments):
+        raise raised
+
+    monkeypatch.setattr("knn_core.model.pipeline.Model.answer", stop)
+    outcome = predict(DATING, DATING[:5])
+    assert (outcome[0], outcome[1], outcome[2].count("\n")) == (status, "", lines)
+
+
+def test_a_row_that_cannot_be_answered_keeps_its_place_everywhere(predict):
+    train, test = "id,x,y,kind\na,0,0,A\nb,9,9,B\n", "id,x,y\n00123,1,1\n7,,\n8,8,8\n"
+    report = json.loads(predict(train, test, "-k", "1", "--json", "-o", "out.xlsx")[1])
+    assert (report["predictions"], report["probabilities"]) == (["A", None, "B"], [[1, 0], None, [0, 1]])
+    written = pd.read_excel("out.xlsx", dtype=str, keep_default_na=False)
+    assert (written["id"].tolist(), written["predicted"].tolist()) == (["00123", "7", "8"], ["A", "", "B"])
+    assert written["flag"][1] == "cannot be answered"
+    assert "00123" in predict(train, test, "-k", "1")[1]
+
+
+def test_one_feature_is_not_plural(predict):
+    assert "2 rows, 1 feature, " in predict("0,A\n2,B\n", "1\n")[1]
+
+
+def test_a_saved_model_takes_another_k_but_no_other_settings(predict, capsys):
+    predict(DATING[500:], DATING[:500])
+    assert main(["fit", "train.txt", "-o", "m.knn"]) == 0
+    assert "holds the 500 training rows" in capsys.readouterr().out
+    assert main(["predict", "-m", "m.knn", "-t", "test.txt", "-k", "4", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["errors"] == 32
+    assert main(["predict", "-m", "m.knn", "-t", "test.txt", "--scaling", "minmax"]) == 2
+    assert "a saved model has its own" in capsys.readouterr().err

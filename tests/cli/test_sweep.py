@@ -87,6 +87,8 @@ def test_the_books_digits(sweep, reference):
         (["--show-k", "30"], "not among"),
         (["--pixels"], "--digits only"),
         (["other.txt"], "one table"),
+        (["-o", "same", "--report", "./same"], "two outputs"),
+        (["--score", "auc"], "class to catch"),
     ],
 )
 def test_bad_arguments_get_one_sentence(capsys, flags, cause):
@@ -102,3 +104,17 @@ def test_a_sweep_does_not_wait_for_scikit_learn():
     )
     assert "knn_core.evaluation.study" in ran.stdout.split()
     assert "sklearn" not in ran.stdout.split()
+
+
+def test_a_pattern_that_the_shell_left_is_expanded(sweep, tmp_path):
+    (tmp_path / "dating[1].txt").write_bytes(DATING.read_bytes())
+    assert (
+        sweep("dat*.txt", "--textbook", "-k", "4")["errors"]
+        == sweep("dating[1].txt", "--textbook", "-k", "4")["errors"]
+        == [31]
+    )
+
+
+@pytest.mark.parametrize("typed", ["2 3 4", "2–4", "2 to 4", " 4,2;3, ", "2 - 3，4", "2..4"])
+def test_values_of_k_as_people_type_them(sweep, typed):
+    assert sweep(DATING, "--textbook", "-k", typed)["k"] == [2, 3, 4]

@@ -1,6 +1,8 @@
 import json
 import runpy
 import shlex
+import subprocess
+import sys
 from html.parser import HTMLParser
 
 import numpy as np
@@ -13,8 +15,8 @@ from knn_core.evaluation import Job, Plan, run_study
 from knn_core.export.command import command_line
 from knn_core.export.origin import TableOrigin, format_only
 from knn_core.export.report import html_report
-from knn_core.export.script import python_script
-from knn_core.settings import Settings
+from knn_core.export.script import HOW_TO_INSTALL, python_script
+from knn_core.settings import Decision, Settings
 from knn_core.tables import ReadOptions, read_queries, read_table
 
 FILE = "-it's {a} $(file).csv"
@@ -31,6 +33,8 @@ JOBS = [
     Job(plan=Plan("holdout", share=0.35), settings=Settings(clip=True, balanced=True), compare=("scaling",)),
     Job(plan=Plan("first", share=0.5), tune=True),
     Job(plan=Plan("loo")),
+    Job([3, 7], Plan(folds=2), decision=Decision(CLASSES[0], costs=(2.5, 1.0))),
+    Job([3], Plan("holdout", seed=1), score="auc", decision=Decision(CLASSES[1], 0.3), baselines=True),
     Job(plan=Plan("textbook")),
     Job(plan=Plan("file")),
 ]
@@ -49,7 +53,7 @@ def studied(tmp_path, monkeypatch):
 
     def study(job):
         if job.plan.kind != "file":
-            return TableOrigin(FILE, OPTIONS), run_study(table.dataset, job)
+            return TableOrigin.of(table), run_study(table.dataset, job)
         test = read_queries((tmp_path / "test rows.csv").read_bytes(), "test rows.csv", table).dataset
         origin = TableOrigin(FILE, OPTIONS, test="test rows.csv", test_options=format_only(OPTIONS))
         return origin, run_study(table.dataset, job, test)
@@ -109,3 +113,25 @@ def test_no_command_is_given_that_would_read_the_test_file_otherwise():
     assert "--test-sheet test" in command_line(origin, Job(plan=Plan("file")))
     origin = TableOrigin("a.csv", test="b.csv", test_options=ReadOptions(separator=";"))
     assert command_line(origin, Job(plan=Plan("file"))).startswith("# Use the script")
+
+
+def test_the_report_opens_on_a_conclusion(studied):
+    origin, study = studied(JOBS[5])
+    opening = " ".join(Page(html_report(origin, study, study.k).partition("<svg")[0]).texts)
+    for words in (
+        f"predicts {TARGET}",
+        "In 120 tests",
+        "for guessing",
+        f"called {CLASSES[0]} from",
+        "It catches",
+    ):
+        assert words in opening
+
+
+def test_a_script_spells_out_the_guesses_and_says_what_to_install(tmp_path):
+    script = python_script(TableOrigin.of(read_table(b"x,kind\n1,a\n2,b\n", "t.csv")), Job())
+    assert "target='kind', task='classification'" in script
+    ran = subprocess.run(
+        [sys.executable, "-S", "-I", "-c", script], capture_output=True, text=True, check=False
+    )
+    assert (ran.returncode, ran.stderr) == (1, HOW_TO_INSTALL + "\n")
