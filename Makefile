@@ -3,12 +3,12 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALL = $(PIP) -r $< && touch $@
-BENCHMARKS ?= search sweep reading digits commands pages visitors accuracy
+BENCHMARKS ?= search sweep reading models text digits commands pages visitors accuracy
 
 .PHONY: run test bench
 
 run: .venv/run.done
-	$(BIN)/python -m streamlit run app.py
+	$(BIN)/python -m knn_core
 
 test: .venv/test.done
 	$(BIN)/ruff check .

@@ -14,7 +14,12 @@ TABLE_COMMANDS = (
     "predict -r FILE -t FILE -o OUT",
     "predict -r FILE -t FILE -o OUT --explain 1",
     "predict -r FILE -t FILE -o OUT --tune",
+    "fit FILE -o MODEL",
+    "predict -m MODEL -t FILE -o OUT",
+    "similar FILE -o OUT",
     "sweep FILE",
+    "sweep FILE --positive 1 --cost 5:1",
+    "sweep FILE --holdout 0.2 --baselines",
     "sweep FILE --loo",
     "sweep FILE --tune",
 )
@@ -22,7 +27,7 @@ TABLE_COMMANDS = (
 
 def seconds(command: str, **files: Path) -> str:
     words = [sys.executable, "-m", "knn_core", *(str(files.get(word, word)) for word in command.split())]
-    return f"{best_of(partial(subprocess.run, words, check=True, capture_output=True), 2):.2f} s"
+    return f"{best_of(partial(subprocess.run, words, check=True, capture_output=True), 1 if '--tune' in command else 2):.2f} s"
 
 
 def main() -> None:
@@ -35,7 +40,12 @@ def main() -> None:
             (
                 [
                     f"`{command}`",
-                    *(seconds(command, FILE=folder / str(rows), OUT=folder / "out") for rows in SIZES),
+                    *(
+                        seconds(
+                            command, FILE=folder / str(rows), OUT=folder / "out", MODEL=folder / f"{rows}.knn"
+                        )
+                        for rows in SIZES
+                    ),
                 ]
                 for command in TABLE_COMMANDS
             ),

@@ -42,7 +42,7 @@ def against_grid_search() -> Iterator[list[str]]:
     peer = min(
         race({n: partial(s.fit, dataset.values, dataset.target) for n, s in searches.items()}).values()
     )
-    ours = best_of(lambda: sweep_k(dataset.values, dataset.target).best_k, rounds=10)
+    ours = best_of(lambda: sweep_k(dataset.values, dataset.target, scaling="minmax").best_k, rounds=10)
     yield [
         "k = 1..20, 10 folds, 1,000 rows",
         f"{ours * 1000:.1f} ms",

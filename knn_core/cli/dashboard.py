@@ -16,4 +16,7 @@ def run(args: Namespace) -> None:
         os.environ["KNN_TABLES"] = str(args.tables.resolve())
     options = {"--server.port": args.port, "--server.address": args.address}
     given = [f"{flag}={value}" for flag, value in options.items() if value is not None]
-    cli.main(["run", str(DASHBOARD / "app.py"), *given], prog_name="streamlit")
+    # Watching every imported module for changes would slow each visitor's first page.
+    cli.main(
+        ["run", str(DASHBOARD / "app.py"), "--server.fileWatcherType=none", *given], prog_name="streamlit"
+    )

@@ -1,6 +1,6 @@
 """How good a set of answers is, with what is needed to judge how sure that figure is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -88,6 +88,14 @@ class Scorer(NamedTuple):
         if self.is_share:
             return f"{value:.2%}" if 0 < min(value, 1 - value) < 0.02 else f"{value:.1%}"
         return f"{value:,.0f}" if 1e3 <= value < 1e15 else f"{value:.4g}"
+
+    def texts(self, values: Sequence[float]) -> list[str]:
+        """For a column: all with the decimals of the one that needs most."""
+        texts = [self.text(value) for value in values]
+        if any("e" in text for text in texts):
+            return texts
+        decimals = max(len(text.rstrip("%").partition(".")[2]) for text in texts)
+        return [f"{value:,.{decimals}{'%' if texts[0].endswith('%') else 'f'}}" for value in values]
 
     def best(self, values: np.ndarray) -> int:
         """The position of the best value; of equal ones, the first."""

@@ -72,7 +72,7 @@ class Plan:
             "holdout": f"holding out a shuffled {self.share * 100:g}% of the rows (seed {self.seed})",
             "first": f"holding out the first {self.share * 100:g}% of the rows",
             "loo": "leaving out one row at a time",
-            "textbook": "the textbook's split (scale on all rows, test on the first half)",
+            "textbook": "the textbook's split (test on the first half; any scaling sees all rows)",
             "file": "a separate test file",
         }[self.kind]
 

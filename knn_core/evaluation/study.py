@@ -182,7 +182,7 @@ class Study:
     def text_columns(self) -> dict[str, list[str]]:
         """The same, rounded for reading."""
         return {
-            name: [self.curve.scorer.text(cell) if isinstance(cell, float) else str(cell) for cell in cells]
+            name: self.curve.scorer.texts(cells) if isinstance(cells[0], float) else list(map(str, cells))
             for name, cells in self.columns().items()
         }
 

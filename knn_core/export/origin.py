@@ -15,6 +15,7 @@ class TableOrigin:
     example: str | None = None  # the key of a built-in table
     test: str | None = None  # the name of a test file
     test_options: ReadOptions = field(default_factory=ReadOptions)
+    is_model: bool = False  # the rows came from a model file, which no script or command sweeps
 
     @classmethod
     def of(cls, table: Table, name: str | None = None, example: str | None = None) -> Self:

@@ -93,5 +93,7 @@ def html_report(origin: Origin, study: Study, k: int, notes: Sequence[str] = ())
         k=k,
         confusion=confusion,
         weights=study.heaviest_features(MOST_LISTED),
-        command=command_line(origin, study.job),
+        command=None
+        if isinstance(origin, TableOrigin) and origin.is_model
+        else command_line(origin, study.job),
     )

@@ -142,7 +142,7 @@ class Model(State):
 
     def vote(
         self,
-        rows: Dataset,
+        rows: Dataset | None,
         progress: Progress = no_progress,
         with_shares: bool = False,
         ks: Sequence[int] = (),

@@ -196,7 +196,7 @@ def test_a_row_that_cannot_be_answered_keeps_its_place_everywhere(predict):
     train, test = "id,x,y,kind\na,0,0,A\nb,9,9,B\n", "id,x,y\n00123,1,1\n7,,\n8,8,8\n"
     report = json.loads(predict(train, test, "-k", "1", "--json", "-o", "out.xlsx")[1])
     assert (report["predictions"], report["probabilities"]) == (["A", None, "B"], [[1, 0], None, [0, 1]])
-    written = pd.read_excel("out.xlsx", dtype=str, keep_default_na=False)
+    written = pd.read_excel("out.xlsx", engine="openpyxl", dtype=str, keep_default_na=False)
     assert (written["id"].tolist(), written["predicted"].tolist()) == (["00123", "7", "8"], ["A", "", "B"])
     assert written["flag"][1] == "cannot be answered"
     assert "00123" in predict(train, test, "-k", "1")[1]
