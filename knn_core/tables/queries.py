@@ -116,9 +116,9 @@ def _interpret_like(parsed: Parsed, training: Training) -> Queries:
 
 
 def _odd_rows(parsed: Parsed, training: Training, found: Positions) -> dict[str, np.ndarray]:
-    """A text in the last column may hold the separator without quotes around it."""
-    last = len(parsed.columns) - 1
-    ends_in_text = any(field.kind == TEXT and found[field.name] == last for field in training.schema.features)
+    """A text that is the only feature, and in the last column, may hold the separator without quotes."""
+    only_text = training.dataset.kinds == (TEXT,)
+    ends_in_text = only_text and found[training.dataset.columns[0]] == len(parsed.columns) - 1
     return {why: rows for why, rows in parsed.odd_rows.items() if not (ends_in_text and why == OVERLONG)}
 
 

@@ -76,8 +76,9 @@ class _Reading:
         self.real_names = dating_names(parsed)
         self.choices: Choices = resolve_choices(parsed, options, self.real_names)
         self.encoder = Encoder(parsed, options)
-        for position in set(range(len(parsed.columns))) - {*self.choices.nominal, *self.choices.text}:
-            self.encoder.read_durations(position)
+        for position in range(len(parsed.columns)):
+            if position not in self.choices.nominal + self.choices.text:
+                self.encoder.read_durations(position)
         self.fields: dict[int, Field] = {}
 
     @property

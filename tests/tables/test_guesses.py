@@ -124,6 +124,10 @@ def test_a_text_at_the_end_of_a_row_may_hold_commas_without_quotes(last):
     texts = [*COLUMNS["sentences"][:20], last]
     result = table("class,text\n" + "".join(f"{row % 2},{text}\n" for row, text in enumerate(texts)))
     assert [row[0] for row in rows_of(result)] == texts
+    slipped = (
+        "class,text\n" + "".join(f"{row % 2},{text}\n" for row, text in enumerate(texts)) + "1,5,we left\n"
+    )
+    assert noted(table(slipped), "Skipped line 23")
 
 
 def test_long_documents_of_many_lines():

@@ -173,7 +173,9 @@ def _mend(line: str, shape: Shape) -> str | None:
     fields = [re.sub(r'"[^"]*"', "", part).count(shape.delimiter) + 1 for part in (bare, line)]
     if fields[0] > shape.width and shape.ends_in_text:
         *others, text = line.split(shape.delimiter, shape.width - 1)
-        if not any('"' in cell for cell in others) and not text.startswith('"'):
+        before, _, after = text.partition(shape.delimiter)
+        # Without a space near it, the spare separator may belong to an earlier cell, as in `1,5`.
+        if " " in before + after[:1] and not any('"' in cell for cell in [*others, text[:1]]):
             return shape.delimiter.join([*others, '"' + text.replace('"', '""') + '"'])
     if fields[0] > shape.width or fields[1] < shape.used_width:
         return None
