@@ -193,8 +193,10 @@ def _check_rows(training: Dataset, name: str) -> None:
     elif values.dtype != np.float64 or values.shape != (rows, width) or _largest(values) > LARGEST:
         raise ValueError("the values are not a table of numbers")
     for column, categories in enumerate(training.categories):
-        if categories is not None and not np.isin(values[:, column], np.arange(len(categories))).all():
-            raise ValueError("a code has no category")
+        if categories is not None:
+            require(values[:, column], np.float64, rows, below=len(categories))
+            if (values[:, column] % 1).any():
+                raise ValueError("a code is not a whole number")
     if training.classes is not None:
         require(training.target, np.int32, rows, below=len(training.classes))
     else:

@@ -1,4 +1,4 @@
-"""Opening a zip (of digits, or a workbook) without trusting it."""
+"""Opening a zip (of digits, a workbook or a model) without trusting it."""
 
 import io
 import lzma
@@ -22,15 +22,25 @@ ZIP_ERRORS = (
     ValueError,
 )
 _ENTRY_SIGNATURE = b"PK\x01\x02"
+_CLOSING_BYTES = 22
 _ENCRYPTED_FLAG = 1
 # `zipfile` unpacks only these in bounded steps. One step of bzip2 or LZMA can yield gigabytes.
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
+def _directory_start(data: bytes) -> int:
+    """Where the list of entries starts, by the size in the closing record; 0 for any unusual ending."""
+    closing = data[-_CLOSING_BYTES:]
+    is_usual = closing.startswith(b"PK\x05\x06") and closing.endswith(b"\0\0")
+    if not is_usual or b"PK\x06\x07" in data[-2 * _CLOSING_BYTES :]:  # Zip64 keeps the size elsewhere
+        return 0
+    return max(len(data) - _CLOSING_BYTES - int.from_bytes(closing[12:16], "little"), 0)
+
+
 def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
     """The archive, if it is within the limits. Read its entries with `read_entry`."""
     # Counted in the bytes, since `zipfile` builds an object for every entry before it can be asked.
-    ARCHIVE_ENTRIES.check(data.count(_ENTRY_SIGNATURE), name)
+    ARCHIVE_ENTRIES.check(data.count(_ENTRY_SIGNATURE, _directory_start(data)), name)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except ZIP_ERRORS as error:
