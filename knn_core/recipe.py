@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 from knn_core.errors import InputError
 
-# What can be learned from the training answers, in plain words. Each builds on the one before.
+# What can be learned from the training answers, in plain words.
 LEARNED = {
     "nothing": "",
-    "scale": "features evened out by rank",
-    "weights": "a learned weight for each feature",
-    "mixing": "features weighted and combined",
+    "forest": "a distance learned with a forest",
+    "terms": "a learned weight for each term",
 }
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a tuned model gets its distance. It holds nothing learned, so each fit learns from its own rows."""
+    """How a tuned model gets its distance, which each fit learns again from its own rows."""
 
-    learns: str = "mixing"
+    learns: str = "forest"
     seed: int = 0
+    blend: tuple[float, ...] = ()  # the weights of the distance's terms; by default the usual ones
 
     def __post_init__(self) -> None:
         if self.learns not in LEARNED:

@@ -1,42 +1,31 @@
 """Search for better settings, on training rows only and in a fixed amount of work."""
 
-from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice
 
 import numpy as np
 
-from knn_core import limits
-from knn_core.dataset import Dataset
-from knn_core.evaluation.splits import Plan, Split, splits
+from knn_core.dataset import TEXT, Dataset
+from knn_core.errors import InputError
+from knn_core.evaluation.blend import VOTERS, Pairs, fit_blend, pair_up
+from knn_core.evaluation.splits import Plan, splits
+from knn_core.evaluation.trials import Fold, Judge, Trial
 from knn_core.evaluation.wording import describe
-from knn_core.features.learned import Learned, Lessons, bounded_sample
-from knn_core.model.knn import KNN, Poll
-from knn_core.model.pipeline import Model
-from knn_core.runtime.parallel import Progress, no_progress, run_tasks
-from knn_core.search import Neighbours
-from knn_core.settings import METRICS, WEIGHTS, Decision, Recipe, Settings
+from knn_core.features import fit_features
+from knn_core.features.learned import Learned, bounded_sample, fit_learned
+from knn_core.recipe import Recipe
+from knn_core.runtime.long_tasks import run_long_tasks
+from knn_core.runtime.parallel import Progress, no_progress, part_of
+from knn_core.settings import DEFAULT_K, METRICS, WEIGHTS, Decision, Settings
 
-# What is learned, the distance and the scaling. Each is tried with every weighting of votes and every k.
-SPACES: tuple[tuple[str, str, str], ...] = (
-    ("nothing", "euclidean", "minmax"),
-    ("nothing", "manhattan", "minmax"),
-    ("nothing", "euclidean", "standard"),
-    ("nothing", "euclidean", "none"),
-    ("scale", "manhattan", "standard"),
-    ("weights", "euclidean", "standard"),
-    ("weights", "manhattan", "standard"),
-    ("mixing", "euclidean", "standard"),
-)
-KS = (1, 2, 3, 5, 7, 10, 14, 20, 30, 45)
+# The distances and scalings that are tried besides the given ones, each with every weighting of votes.
+PLAIN = (("euclidean", "minmax"), ("manhattan", "minmax"), ("euclidean", "standard"), ("euclidean", "none"))
 FOLDS = 5
+FEWEST_ROWS, MOST_ROWS = 10, 10_000
 ENOUGH_TESTED = 1_500  # a large table needs only some of the folds
-ENOUGH_CELLS = 60_000  # and a wide one can afford only some
-FEWEST_ROWS = 10
-# In standard errors, how far the best candidate must be ahead: of the plain settings (the customary
-# one-standard-error rule), and of blind guessing, since on pure noise some candidate is always lucky.
-AHEAD_OF_PLAIN, AHEAD_OF_GUESSING = 1.0, 2.0
+ENOUGH_CELLS = 100_000  # and a wide one can afford only some
+# In standard errors, how far a winner must be ahead: of the favourite (the customary one-standard-error
+# rule), and of blind guessing, since on pure noise some candidate is always lucky.
+AHEAD_OF_FAVOURITE, AHEAD_OF_GUESSING = 1.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -54,96 +43,76 @@ class Tuning:
         return (f"Tuning chose k = {self.k} with {describe(self.settings)}.",)
 
 
+def _folds(training: Dataset, seed: int) -> list[Fold]:
+    """There are none if the rows are too few, or all of one group or one time."""
+    if len(training) < FEWEST_ROWS:
+        return []
+    rows = bounded_sample(training, seed, MOST_ROWS)
+    if rows.classes is None:  # so that no square overflows
+        rows = replace(rows, target=rows.target / (np.abs(rows.target).max() or 1.0))
+    try:
+        remaining = list(splits(rows, Plan(folds=FOLDS, seed=seed)))
+    except InputError:
+        return []
+    folds, wanted = [], min(ENOUGH_TESTED, ENOUGH_CELLS / len(rows.columns))
+    while remaining and wanted > 0:
+        split = remaining.pop()  # in time, the last split has the most to learn from
+        folds.append(Fold(rows.take(split.train), rows.take(split.test)))
+        wanted -= len(split.test)
+    return folds
+
+
 def _candidates(training: Dataset, plain: Settings, seed: int) -> list[Settings]:
     """The plain settings first. The list is short, since a long one mostly adds chances to pick on luck."""
-    tried = SPACES
-    if training.holds_bitmaps:  # pixels and shapes are in one unit already
-        tried = tuple(("nothing", metric, plain.scaling) for metric in METRICS)
+    # Pixels and shapes are in one unit already.
+    spaces = [(metric, plain.scaling) for metric in METRICS] if training.holds_bitmaps else PLAIN
     return [plain] + [
-        replace(plain, metric=metric, scaling=scaling, recipe=Recipe(learns, seed))
-        for learns, metric, scaling in tried
-        if (learns, metric, scaling) != ("nothing", plain.metric, plain.scaling)
+        replace(plain, metric=metric, scaling=scaling, recipe=Recipe("nothing", seed))
+        for metric, scaling in spaces
+        if (metric, scaling) != (plain.metric, plain.scaling)
     ]
 
 
-def _row_losses(
-    knn: KNN, is_regression: bool, found: Neighbours, true: np.ndarray, ks: np.ndarray
-) -> np.ndarray:
-    """(queries, ks) The squared error. For classes: that of the vote shares, plus 1 for a wrong answer.
+def _try_candidates(judge: Judge, candidates: list[Settings], progress: Progress) -> list[Trial]:
+    """Each with every weighting of votes, starting with its own."""
+    variants = [
+        [each]
+        + [
+            replace(each, weights=weights, recipe=each.recipe or Recipe("nothing"))
+            for weights in WEIGHTS
+            if weights != each.weights
+        ]
+        for each in candidates
+    ]
 
-    The shares tell a narrow win from a clear one, and so separate settings on far fewer rows than errors do.
-    """
-    if is_regression:
-        return (knn.vote(found, Poll(ks.tolist()))[0].predicted - true[:, None]) ** 2
-    losses = np.empty((len(true), len(ks)))
-    for column in range(len(ks)):
-        answers, shares = knn.vote(found, Poll([ks[column]], with_shares=True))
-        shares[np.arange(len(true)), true] -= 1
-        losses[:, column] = np.einsum("ij,ij->i", shares, shares) + (answers.predicted[:, 0] != true)
-    return losses
+    def vote(fold: Fold, progress: Progress) -> np.ndarray:
+        votes = []
+        for alike in variants:
+            votes.append(judge.votes(fold, fit_features(fold.training, alike[0]), alike))
+            progress(len(votes) / len(variants))
+        return np.concatenate(votes)
 
-
-def _losses(model: Model, test: Dataset, ks: np.ndarray) -> np.ndarray:
-    """(test rows, weightings, ks) One search serves every weighting."""
-    losses = np.empty((len(test), len(WEIGHTS), len(ks)))
-
-    def vote(found: Neighbours) -> None:
-        variant = copy(model.knn)
-        for place, weights in enumerate(WEIGHTS):
-            variant.settings = replace(model.settings, weights=weights)
-            losses[found.queries, place] = _row_losses(
-                variant, test.classes is None, found, test.target[found.queries], ks
-            )
-
-    model.knn.index.search(model.features.transform(test), min(int(ks[-1]), len(model.training)), vote)
-    return losses
+    votes = run_long_tasks(vote, judge.folds, progress)
+    return judge.trials([settings for alike in variants for settings in alike], votes)
 
 
-def _try_all(rows: Dataset, split: Split, candidates: list[Settings], ks: np.ndarray) -> np.ndarray:
-    """(test rows, candidates, weightings, ks) Whatever is learned, is learned from this split's training."""
-    training, test = rows.take(split.train), rows.take(split.test)
-    lessons = cache(lambda seed: Lessons(training, seed, candidates[0].clip))
+def _try_learned(judge: Judge, plain: Settings, seed: int, progress: Progress) -> Trial:
+    """Each fold learns the distance's terms from its own training rows. All folds together weigh them."""
+    settings = replace(plain, metric="euclidean", weights="gaussian", recipe=Recipe("forest", seed))
+    voters = min(VOTERS, *(len(fold.training) for fold in judge.folds))
 
-    def fit(settings: Settings) -> Model:
-        if settings.recipe is None or not settings.learns:
-            return Model.fit(training, settings)
-        return Model.fit(
-            training, settings, features=Learned.fit(lessons(settings.recipe.seed), settings.recipe.learns)
-        )
+    def learn(fold: Fold, progress: Progress) -> tuple[Learned, Pairs]:
+        features = fit_learned(fold.training, settings, progress)
+        return features, pair_up(features, *fold, voters, plain.balanced)
 
-    return np.stack([_losses(fit(settings), test, ks) for settings in candidates], axis=1)
-
-
-def _guessing_losses(tested: Dataset, importance: np.ndarray) -> np.ndarray:
-    """(rows,) As `_row_losses`, for a vote of all rows alike."""
-    target = tested.target
-    if tested.classes is None:
-        return (target - target.mean()) ** 2
-    shares = np.bincount(target, importance) / importance.sum()
-    return shares @ shares - 2 * shares[target] + 1 + (target != shares.argmax())
-
-
-def _is_ahead(losses: np.ndarray, rival: np.ndarray, standard_errors: float) -> bool:
-    gains = rival - losses
-    return bool(gains.mean() > standard_errors * gains.std() / np.sqrt(len(gains)))
-
-
-def _choose(tested: Dataset, losses: np.ndarray, candidates: list[Settings], ks: np.ndarray) -> Tuning:
-    """The lowest loss, if it clearly beats the plain settings, which are the first candidate."""
-    plain, importance = candidates[0], np.ones(len(tested))
-    if plain.balanced and tested.classes is not None:
-        importance /= np.bincount(tested.target)[tested.target]
-    losses = losses * importance[:, None, None, None]
-    means, plain_weights = losses.mean(axis=0), WEIGHTS.index(plain.weights)
-    plain_k = means[0, plain_weights].argmin()
-    best, weights, k = np.unravel_index(means.argmin(), means.shape)
-    lowest, guessing = losses[:, best, weights, k], _guessing_losses(tested, importance) * importance
-    beats_plain = _is_ahead(lowest, losses[:, 0, plain_weights, plain_k], AHEAD_OF_PLAIN)
-    if not (beats_plain and _is_ahead(lowest, guessing, AHEAD_OF_GUESSING)):
-        return Tuning(plain, int(ks[plain_k]), int(ks[plain_k]))
-    chosen = candidates[best]
-    chosen = replace(chosen, weights=WEIGHTS[weights], recipe=chosen.recipe or Recipe("nothing"))
-    return Tuning(chosen, int(ks[k]), int(ks[plain_k]))
+    learned, pairs = zip(*run_long_tasks(learn, judge.folds, progress), strict=True)
+    blend = fit_blend(pairs, judge.importance)
+    settings = replace(settings, recipe=Recipe("forest", seed, tuple(blend)))
+    votes = [
+        judge.votes(fold, replace(features, blend=blend), [settings])
+        for fold, features in zip(judge.folds, learned, strict=True)
+    ]
+    return judge.trials([settings], votes)[0]
 
 
 def tune(
@@ -154,18 +123,28 @@ def tune(
     score: str | None = None,
     decision: Decision | None = None,
 ) -> Tuning:
-    """Try scalings, distances, vote weights, k and feature weights in folds of the training rows.
+    """Try a learned distance and a few plain ones, with their votes and k, in folds of the training rows.
 
     The result is the same for any row order. `clip` and `balanced` are kept as given.
     """
-    plain, plan = replace(settings, recipe=None), Plan(folds=FOLDS, seed=seed)
-    if len(training) < FEWEST_ROWS:
-        return Tuning(plain, 1, 1)
-    rows = bounded_sample(training, seed)
-    ks = np.array([k for k in KS if k <= min(len(rows) // 2, limits.K.value)])
-    candidates = _candidates(rows, plain, seed)
-    enough = min(ENOUGH_TESTED, ENOUGH_CELLS / len(rows.columns))
-    folds = list(islice(splits(rows, plan), int(np.ceil(FOLDS * enough / len(rows)))))
-    losses = run_tasks(lambda split: _try_all(rows, split, candidates, ks), folds, progress)
-    tested = rows.take(np.concatenate([split.test for split in folds]))
-    return _choose(tested, np.concatenate(losses), candidates, ks)
+    plain, folds = replace(settings, recipe=None), _folds(training, seed)
+    if not folds:
+        k = 1 if len(training) < FEWEST_ROWS else DEFAULT_K
+        return Tuning(plain, k, k)
+    judge = Judge(folds, plain.balanced, score, decision)
+    learns = not (training.holds_bitmaps or TEXT in training.kinds)
+    steps = 8 if learns else 1  # learning takes most of the time
+
+    trials = _try_candidates(judge, _candidates(training, plain, seed), part_of(progress, 0, steps))
+    given, best = trials[0], min(trials, key=lambda trial: trial.losses.mean())
+    if not judge.is_ahead(best.losses, given.losses, AHEAD_OF_FAVOURITE):
+        best = given
+    if learns and best.losses.any():
+        # It is the favourite, since on tables too small to tell it is the better bet.
+        learned = _try_learned(judge, plain, seed, lambda share: progress((1 + (steps - 1) * share) / steps))
+        if not judge.is_ahead(best.losses, learned.losses, AHEAD_OF_FAVOURITE):
+            best = learned
+    if not judge.is_ahead(best.squares, judge.guessing(), AHEAD_OF_GUESSING):
+        best = given
+    progress(1.0)
+    return Tuning(best.settings, best.k, given.k)

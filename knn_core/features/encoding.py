@@ -1,42 +1,29 @@
-"""Columns as coordinates that a distance can be learned on: all numeric, centred, and of equal spread."""
+"""Columns as axes that a distance can be learned on: all numeric, centred, and of equal spread."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from knn_core.dataset import Dataset
 from knn_core.features.base import require
+from knn_core.features.scaling import FARTHEST
 
-MOST_LEVELS = 12  # the commonest categories, and the commonest classes, get a coordinate each
+MOST_LEVELS = 12  # the commonest categories, and the commonest classes, get an axis each
+MOST_KNOTS = 256
 PRIOR_ROWS = 3  # a category starts from this many average rows, so that a rare one cannot copy its answers
+CROSS_FOLDS = 5
 NO_SPREAD = 1e-9
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """Coordinates that come from one column and share one weight."""
+class Part(NamedTuple):
+    """Axes that come from one column and share one weight."""
 
-    column: int
-    table: np.ndarray  # (categories or knots, coordinates)
-    knots: np.ndarray | None = None  # of a numeric column, between which `table` is interpolated
-    per_unit: float = 0.0  # how much of the number itself is added to that
-
-    def encode(self, values: np.ndarray) -> np.ndarray:
-        """(rows, coordinates)"""
-        column = values[:, self.column]
-        if self.knots is None:
-            # The last row stands for every category that training never saw.
-            return self.table[np.minimum(column.astype(np.intp), len(self.table) - 1)]
-        return (self.per_unit * column + np.interp(column, self.knots, self.table[:, 0]))[:, None]
-
-    def standardised(self, values: np.ndarray, variance: float) -> Self:
-        encoded = self.encode(values)
-        spread = float(np.sqrt(encoded.var(axis=0).sum() / variance))
-        factor = 1 / spread if spread > NO_SPREAD else 0.0  # a constant column adds nothing
-        return replace(
-            self, table=(self.table - encoded.mean(axis=0)) * factor, per_unit=self.per_unit * factor
-        )
+    knots: np.ndarray  # (knots,) rising values of the column
+    heights: np.ndarray  # (knots + 1, axes) where each lies, and last where a gap does
+    points: np.ndarray  # (rows, axes) the rows to learn from
 
 
 def _indicators(codes: np.ndarray, count: int, most: int) -> np.ndarray:
@@ -46,68 +33,121 @@ def _indicators(codes: np.ndarray, count: int, most: int) -> np.ndarray:
     return (np.arange(count)[:, None] == commonest).astype(float)
 
 
-def outcomes(training: Dataset) -> np.ndarray:
-    """(rows, outcomes) The answers as numbers: class indicators, or the standardised target."""
-    target = training.target
-    if training.classes is None:
-        return ((target - target.mean()) / (target.std() or 1.0))[:, None]
-    return _indicators(target, len(training.classes), MOST_LEVELS)[target]
+def outcomes(rows: Dataset, most_classes: int) -> np.ndarray:
+    """(rows, outcomes) The answers as numbers: indicators of the commonest classes, or the z-score."""
+    if rows.classes is not None:
+        return _indicators(rows.target, len(rows.classes), most_classes)[rows.target]
+    numbers = rows.target / (np.abs(rows.target).max() or 1.0)  # so that no square overflows
+    return ((numbers - numbers.mean()) / (numbers.std() or 1.0))[:, None]
 
 
-def _category_parts(column: int, codes: np.ndarray, answers: np.ndarray) -> list[Part]:
-    """Which category a row has, and (the value difference) what answers that category tends to have."""
-    count = codes.max() + 2
-    identity = _indicators(codes, count, MOST_LEVELS)
-    if identity.shape[1] <= 2:
-        return [Part(column, identity[:, :1])]
+def _mean_answers(codes: np.ndarray, answers: np.ndarray, count: int) -> np.ndarray:
+    """(count, outcomes) The target encoding of each category."""
     sums = np.column_stack([np.bincount(codes, answer, count) for answer in answers.T])
     sizes = np.bincount(codes, minlength=count)[:, None]
-    tendency = (sums + PRIOR_ROWS * answers.mean(axis=0)) / (sizes + PRIOR_ROWS)
-    return [Part(column, identity), Part(column, tendency)]
+    return (sums + PRIOR_ROWS * answers.mean(axis=0)) / (sizes + PRIOR_ROWS)
 
 
-def _number_part(column: int, numbers: np.ndarray) -> Part:
-    """The number and its rank in equal parts, which keeps a few extreme values from squeezing the others."""
-    distinct, counts = np.unique(numbers, return_counts=True)
-    ranks = np.cumsum(counts) - counts / 2
-    ranks /= np.repeat(ranks, counts).std() or 1.0
-    return Part(column, ranks[:, None], distinct, 1 / float(numbers.std() or 1.0))
+def _category_parts(column: np.ndarray, answers: np.ndarray) -> Iterator[Part]:
+    """Which category a row has, and what answers that category tends to have."""
+    codes = column.astype(np.intp)
+    knots = np.arange(codes.max() + 2.0)  # the last stands for every category that training never saw
+    count = len(knots) + 1
+    identity = _indicators(codes, count, MOST_LEVELS)
+    if identity.shape[1] <= 2:
+        yield Part(knots, identity[:, :1], identity[codes, :1])
+        return
+    yield Part(knots, identity, identity[codes])
+    means = _mean_answers(codes, answers, count)
+    points = means[codes]
+    if identity.shape[1] == MOST_LEVELS:
+        # A small category's mean gives away its rows' own answers, so learning sees the other rows' mean.
+        for fold in range(CROSS_FOLDS):
+            held = np.arange(len(codes)) % CROSS_FOLDS == fold
+            points[held] = _mean_answers(codes[~held], answers[~held], count)[codes[held]]
+    yield Part(knots, means, points)
+
+
+def _number_parts(column: np.ndarray) -> Iterator[Part]:
+    """A number and its rank in equal parts, so that extremes squeeze no others; and whether it is a gap."""
+    gaps = np.isnan(column)
+    known = np.sort(column[~gaps] if not gaps.all() else [0.0]).clip(-FARTHEST, FARTHEST)
+    knots = np.unique(known[np.linspace(0, len(known) - 1, MOST_KNOTS).round().astype(int)])
+    ranks = (known.searchsorted(knots, "left") + known.searchsorted(knots, "right")) / 2
+    shares = (knots - knots[0]) / (knots[-1] - knots[0] or 1.0)
+    heights = sum(scale / (_follow(known, knots, scale, 0).std() or 1.0) for scale in (shares, ranks))
+    median = np.median(_follow(known, knots, heights, 0))
+    yield Part(knots, np.append(heights, median)[:, None], _follow(column, knots, heights, median)[:, None])
+    if gaps.any():
+        yield Part(knots[:1], np.array([[0.0], [1.0]]), gaps[:, None].astype(float))
+
+
+def _follow(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, gap: float) -> np.ndarray:
+    # A slope overflows between knots that are all but equal.
+    return np.where(
+        np.isnan(values), gap, np.interp(values, knots, heights).clip(heights.min(), heights.max())
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    parts: tuple[Part, ...]
+    """Each axis is a piecewise linear function of one column, level beyond the values seen in training.
+
+    Axis a runs through `knots` and `heights` at `bounds[a]:bounds[a + 1]`.
+    """
+
+    columns: np.ndarray  # (axes,) the column that each comes from
+    bounds: np.ndarray
+    knots: np.ndarray
+    heights: np.ndarray
+    gaps: np.ndarray  # (axes,) where a missing value lies
 
     @classmethod
-    def fit(cls, training: Dataset) -> Self:
-        """On rows without gaps. Every column that varies gets a total variance of 1."""
-        answers, parts = outcomes(training), []
-        for column, (values, nominal) in enumerate(zip(training.values.T, training.nominal, strict=True)):
-            its = (
-                _category_parts(column, values.astype(np.intp), answers)
-                if nominal
-                else [_number_part(column, values)]
-            )
-            parts += [part.standardised(training.values, 1 / len(its)) for part in its]
-        return cls(tuple(parts))
+    def fit(cls, rows: Dataset) -> tuple[Self, np.ndarray, np.ndarray]:
+        """The encoding, the points to learn from (rows, axes), and the part that each axis belongs to.
 
-    @property
-    def part_of_axis(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.parts)), [part.table.shape[1] for part in self.parts])
+        The rows must be shuffled. Every column that varies gets a total variance of 1.
+        """
+        answers = outcomes(rows, MOST_LEVELS)
+        columns, parts = [], []
+        for column, (values, nominal) in enumerate(zip(rows.values.T, rows.nominal, strict=True)):
+            its_parts = list(_category_parts(values, answers) if nominal else _number_parts(values))
+            for knots, heights, points in its_parts:
+                centre, spread = points.mean(axis=0), np.sqrt(points.var(axis=0).sum() * len(its_parts))
+                factor = 1 / spread if spread > NO_SPREAD else 0.0
+                parts.append(Part(knots, (heights - centre) * factor, np.float32((points - centre) * factor)))
+                columns.append(column)
+        widths = [part.points.shape[1] for part in parts]
+        axes = [(part.knots, heights) for part in parts for heights in part.heights.T]
+        encoding = cls(
+            np.repeat(columns, widths),
+            np.cumsum([0] + [len(knots) for knots, _ in axes]),
+            np.concatenate([knots for knots, _ in axes]),
+            np.concatenate([heights[:-1] for _, heights in axes]),
+            np.array([heights[-1] for _, heights in axes]),
+        )
+        return encoding, np.hstack([part.points for part in parts]), np.repeat(np.arange(len(parts)), widths)
 
-    @property
-    def column_of_axis(self) -> np.ndarray:
-        return np.array([part.column for part in self.parts])[self.part_of_axis]
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        """(rows, axes) float32"""
+        points = np.empty((len(values), len(self.columns)), np.float32)
+        for axis, (first, stop) in enumerate(pairwise(self.bounds)):
+            line = self.knots[first:stop], self.heights[first:stop], self.gaps[axis]
+            points[:, axis] = _follow(values[:, self.columns[axis]], *line)
+        return points
 
-    def encode(self, values: np.ndarray) -> np.ndarray:
-        """(rows, axes)"""
-        return np.hstack([part.encode(values) for part in self.parts])
+    def check(self, columns: int) -> None:
+        require(self.columns, np.int64, None, below=columns)
+        require(self.knots, np.float64, None)
+        require(self.bounds, np.int64, len(self.columns) + 1, below=len(self.knots) + 1)
+        require_moderate(self.heights, np.float64, len(self.knots))
+        require_moderate(self.gaps, np.float64, len(self.columns))
+        if not len(self.columns) or (np.diff(self.bounds) < 1).any():
+            raise ValueError("an axis is empty")
 
-    def check(self, training: Dataset) -> None:
-        require(np.array([part.column for part in self.parts]), np.int64, None, below=len(training.columns))
-        for part in self.parts:
-            require(part.table, np.float64, None, None if part.knots is None else 1)
-            if part.knots is not None:
-                require(part.knots, np.float64, len(part.table))
-            if not part.table.size or (part.knots is None) != training.nominal[part.column]:
-                raise ValueError("an encoding does not suit its column")
+
+def require_moderate(array: np.ndarray, dtype: type, *shape: int | None) -> None:
+    """As `require`, for learned numbers, whose products must not overflow."""
+    require(array, dtype, *shape)
+    if np.abs(array).max(initial=0) > 1e15:
+        raise ValueError("a value is too large")

@@ -17,6 +17,7 @@ ROWS_PER_STEP = 40
 FORGIVENESS = 0.05  # added to the right class's share, so that a hopeless row cannot rule the loss
 START_VARIANCE = 4.0  # of all axes together; sets how far the smooth vote reaches at first
 WEIGHT_PENALTY = 1.0
+MOST_AXES = 96
 MIXING_PENALTY = 3.0
 MIXING_ANCHOR = 0.7  # the penalty pulls the mixing towards this multiple of the weights alone
 
@@ -91,3 +92,14 @@ def learn_mixing(points: np.ndarray, target: np.ndarray, weights: np.ndarray, se
 
     pace = 0.2 / len(weights) ** 0.5
     return weights[:, None] * _descend(points * weights, target, unmixed, gradient, pace, seed)
+
+
+def learn_projection(
+    points: np.ndarray, target: np.ndarray, part_of_axis: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The axes that weigh most, and the square matrix that projects them."""
+    if len(points) < 2:
+        return np.zeros(1, np.int64), np.ones((1, 1))
+    weights = learn_weights(points, target, part_of_axis, seed)
+    axes = np.argsort(-weights * points.std(axis=0), kind="stable")[:MOST_AXES]
+    return axes, learn_mixing(points[:, axes], target, weights[axes], seed)
