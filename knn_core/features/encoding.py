@@ -75,7 +75,7 @@ def _number_parts(column: np.ndarray) -> Iterator[Part]:
     knots = np.unique(known[np.linspace(0, len(known) - 1, MOST_KNOTS).round().astype(int)])
     ranks = (known.searchsorted(knots, "left") + known.searchsorted(knots, "right")) / 2
     shares = (knots - knots[0]) / (knots[-1] - knots[0] or 1.0)
-    heights = sum(scale / (_follow(known, knots, scale, 0).std() or 1.0) for scale in (shares, ranks))
+    heights = np.sum([scale / (_follow(known, knots, scale, 0).std() or 1.0) for scale in (shares, ranks)], 0)
     median = np.median(_follow(known, knots, heights, 0))
     yield Part(knots, np.append(heights, median)[:, None], _follow(column, knots, heights, median)[:, None])
     if gaps.any():
@@ -115,7 +115,9 @@ class Encoding:
             for knots, heights, points in its_parts:
                 centre, spread = points.mean(axis=0), np.sqrt(points.var(axis=0).sum() * len(its_parts))
                 factor = 1 / spread if spread > NO_SPREAD else 0.0
-                parts.append(Part(knots, (heights - centre) * factor, np.float32((points - centre) * factor)))
+                parts.append(
+                    Part(knots, (heights - centre) * factor, ((points - centre) * factor).astype(np.float32))
+                )
                 columns.append(column)
         widths = [part.points.shape[1] for part in parts]
         axes = [(part.knots, heights) for part in parts for heights in part.heights.T]

@@ -57,7 +57,7 @@ def _gain(values: np.ndarray, answers: np.ndarray, threshold: float, smallest_le
         total = np.float32(0)
         for i in range(len(values)):
             total += answers[outcome, i] * np.float32(values[i] <= threshold)
-        squares += total * total
+        squares += float(total) ** 2
     return squares / (left * right)
 
 

@@ -151,7 +151,10 @@ class ForestIndex:
         def finish(near: Neighbours) -> None:
             for start in range(0, len(near.queries), QUERIES_PER_TASK):
                 part = slice(start, start + QUERIES_PER_TASK)
-                found = self._nearest(placed, Neighbours(*(each[part] for each in near[:3]), *near[3:]), k)
+                some = near._replace(
+                    queries=near.queries[part], starts=near.starts[part], stops=near.stops[part]
+                )
+                found = self._nearest(placed, some, k)
                 consume(found._replace(queries=found.queries + first))
 
         self._euclidean.search(placed.coordinates, min(k, len(self.counts)), finish, progress)
