@@ -125,7 +125,7 @@ def _score_lines(results: Results, is_training: bool) -> Iterator[str]:
     if results.decision:
         yield results.caught + ("" if results.auc is None else f" AUC: {results.auc:.3f}")
     if results.decision and results.decision.costs:
-        ours, blind = (number_text(results.value("cost", blind)) for blind in (False, True))
+        ours, blind = (results.text("cost", blind) for blind in (False, True))
         yield f"Cost per row: {ours}. Giving every row the same answer would cost {blind}."
     else:
         missed = np.count_nonzero(results.guessed != results.true)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from knn_core.model.decisions import positive_code, renamed
 from knn_core.model.predictions import Predictions
 from knn_core.model.voting import NOBODY
 from knn_core.settings import SCORES, TOLERANCE, Decision
-from knn_core.wording import count_of
+from knn_core.wording import count_of, quote
 
 
 class Score(NamedTuple):
@@ -175,6 +175,9 @@ class Results:
         scorer = scorer_for(self.dataset, score, self.decision)
         return scorer.of(self.true, self.outputs(scorer, blind)).value
 
+    def text(self, score: str | None = None, blind: bool = False) -> str:
+        return scorer_for(self.dataset, score, self.decision).text(self.value(score, blind))
+
     @property
     def r2(self) -> float:
         """NaN when all true values are equal."""
@@ -189,23 +192,40 @@ class Results:
     def error_rate(self) -> float:
         return self.errors / self.tested
 
+    # With a class to catch
+
+    @cached_property
+    def is_positive(self) -> np.ndarray:
+        return self.true == positive_code(self.decision, self.dataset)
+
+    @property
+    def caught_rows(self) -> int:
+        return int(np.count_nonzero(self.is_positive & (self.predicted == self.true)))
+
+    @property
+    def false_alarms(self) -> int:
+        return (
+            int(np.count_nonzero(self.predicted == positive_code(self.decision, self.dataset)))
+            - self.caught_rows
+        )
+
     @property
     def auc(self) -> float | None:
-        """None unless there is a class to catch, and true answers both of it and not."""
-        positives = np.count_nonzero(self.true == positive_code(self.decision, self.dataset))
-        return self.value("auc") if self.decision and 0 < positives < self.tested else None
+        """None unless there are true answers both of that class and of others."""
+        return self.value("auc") if self.is_positive.any() and not self.is_positive.all() else None
 
     @property
     def caught(self) -> str:
-        """With a class to catch, a sentence on how many were."""
-        positive = positive_code(self.decision, self.dataset)
-        is_positive, is_called = self.true == positive, self.predicted == positive
-        false_alarms = count_of(np.count_nonzero(is_called & ~is_positive), "false alarm")
-        caught, rows = np.count_nonzero(is_called & is_positive), np.count_nonzero(is_positive)
-        return (
-            f"It catches {caught:,} of the {rows:,} rows of {self.classes[positive]}, "
-            f"with {false_alarms} among the other {self.tested - rows:,}."
+        rows, name = (
+            np.count_nonzero(self.is_positive),
+            self.classes[positive_code(self.decision, self.dataset)],
         )
+        return (
+            f"It catches {self.caught_rows:,} of the {rows:,} rows of class {quote(name)}, "
+            f"with {count_of(self.false_alarms, 'false alarm')} among the other {self.tested - rows:,}."
+        )
+
+    # For each class
 
     def _per_class(self, codes: np.ndarray) -> np.ndarray:
         return np.bincount(codes, minlength=len(self.classes))

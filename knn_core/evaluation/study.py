@@ -104,7 +104,7 @@ class Study:
         told = [f"The model {what} from the {count_of(self.k, 'most similar example')}."]
         tested = f"In {results.tested:,} tests on rows that it had not learned from,"
         if dataset.classes is None:
-            ours, blind = (SCORERS["mae"].text(results.value("mae", blind)) for blind in (False, True))
+            ours, blind = (results.text("mae", blind) for blind in (False, True))
             told.append(
                 f"{tested} it was off by {ours} on average, where always guessing the mean is off by {blind}."
             )
@@ -116,7 +116,7 @@ class Study:
                 f"{tested} {ours} of its answers were right, where one answer for every row gets {blind}."
             )
         if scorer is not SCORERS["error"] and scorer is not SCORERS["mae"]:
-            figure = scorer.text(results.value(self.job.score))
+            figure = results.text(self.job.score)
             told.append(
                 f"Its {scorer.name} is {figure}, against {scorer.text(self.curve.baseline)} for guessing."
             )

@@ -6,6 +6,7 @@ from itertools import groupby
 from knn_core.dataset import BITMAP, Dataset
 from knn_core.recipe import LEARNED
 from knn_core.settings import Decision, Settings
+from knn_core.wording import quote
 
 CHOICE_NAMES = {
     "euclidean": "Euclidean distance",
@@ -25,18 +26,20 @@ def describe(settings: Settings, training: Dataset | None = None) -> str:
     """Such as "Euclidean distance, equal votes, min-max scaling"."""
     parts = [CHOICE_NAMES[choice] for choice in (settings.metric, settings.weights, settings.scaling)]
     if settings.recipe is not None and settings.learns:
-        parts[-1] = LEARNED[settings.recipe.learns]
+        parts = [LEARNED[settings.recipe.learns], CHOICE_NAMES[settings.weights]]
     if training is not None and training.holds_bitmaps:
         parts[-1] = "compared by " + ("shape" if BITMAP in training.kinds else "pixels")
-    parts += ["balanced classes"] * settings.balanced + ["values clipped"] * settings.clip
+    parts += ["balanced classes"] * settings.balanced + ["values clipped"] * (
+        settings.clip and not settings.learns
+    )
     return ", ".join(parts)
 
 
 def describe_decision(decision: Decision) -> str:
     """A sentence on when the class to catch is called."""
     if decision.threshold is None:
-        return f"The class to catch is {decision.positive}; the vote decides."
-    told = f"A row is called {decision.positive} from a probability of {decision.threshold:.1%} up"
+        return f"The class to catch is {quote(decision.positive)}; the vote decides."
+    told = f"A row is called {quote(decision.positive)} from a probability of {decision.threshold:.1%} up"
     if decision.costs is None:
         return f"{told}."
     miss, false_alarm = decision.costs

@@ -33,6 +33,7 @@ MOST_LISTED = 300
 MOST_COLUMNS_PRINTED = 10
 MOST_COLUMNS_TRIED = 200
 TYPICAL_SAMPLE = 2_000
+MOST_ROWS_RELEARNED = 5_000  # to explain one of them by a distance that never saw it
 
 
 class ClassVote(NamedTuple):
@@ -196,6 +197,8 @@ class Explanation:
         if model.margins:
             low, high = map(number_text, model.margins.around(np.array([self.predicted]))[0])
             yield f"Likely between {low} and {high}: such a range holds for {COVERAGE:.0%} of new rows."
+        if self.own_row is not None and model.settings.learns and len(model.training) > MOST_ROWS_RELEARNED:
+            yield "The distance was learned from this row too, so its answer here is a little optimistic."
         if count > self.k:
             yield f"{count:,} rows vote at k = {self.k}, because those as near as the last one vote too."
         if model.settings.weights == "distance" and self.distances[0] == 0:

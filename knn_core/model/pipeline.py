@@ -15,7 +15,7 @@ from knn_core.errors import InputError
 from knn_core.features import Features, fit_features
 from knn_core.model import model_file
 from knn_core.model.decisions import decide, positive_code
-from knn_core.model.explanations import Explanation, explain_row
+from knn_core.model.explanations import MOST_ROWS_RELEARNED, Explanation, explain_row
 from knn_core.model.knn import KNN, Poll
 from knn_core.model.predictions import USUAL_SHARE, Predictions, can_list_probabilities, flags_of
 from knn_core.model.state import State
@@ -51,6 +51,7 @@ class Model(State):
     knn: KNN
     notes: tuple[str, ...] = ()  # on what was guessed, left out or lowered in fitting it
     _usual_reaches: dict[int, float] = field(default_factory=dict)  # by k
+    _last_relearned: dict[int, tuple[Features, KNN]] = field(default_factory=dict)  # by row
 
     @classmethod
     def fit(
@@ -195,7 +196,23 @@ class Model(State):
 
     def why(self, row: Dataset, most_k: int = EXPLAINED_KS, own_row: int | None = None) -> Explanation:
         """If the one row is training row `own_row`, it is explained without its own vote."""
-        return explain_row(self, self.features, self.knn, row, own_row, most_k, lambda: self.usual_reach)
+        features, knn = self.features, self.knn
+        if own_row is not None and self.settings.learns and 1 < len(self.training) <= MOST_ROWS_RELEARNED:
+            features, knn = self._relearned_without(own_row)
+        return explain_row(self, features, knn, row, own_row, most_k, lambda: self.usual_reach)
+
+    def _relearned_without(self, row: int) -> tuple[Features, KNN]:
+        """A learned distance has seen the row's answer, so leaving out only its vote would flatter."""
+        if (relearned := self._last_relearned.get(row)) is None:
+            others = self.training.take(np.delete(np.arange(len(self.training)), row))
+            features = fit_features(others, self.settings)
+            relearned = (
+                features,
+                KNN(features.index(self.training, self.settings), self.training, self.settings),
+            )
+            self._last_relearned.clear()
+            self._last_relearned[row] = relearned
+        return relearned
 
     @property
     def usual_reach(self) -> float:

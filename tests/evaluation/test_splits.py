@@ -47,7 +47,7 @@ def test_a_tuned_space_learns_nothing_from_test_answers(kind):
     one, other = (
         fit_split(each, split, plan, Settings(recipe=Recipe())).features for each in (dataset, flipped)
     )
-    assert np.array_equal(one.transform(dataset), other.transform(dataset))
+    assert all(map(np.array_equal, one.terms(dataset), other.terms(dataset)))
 
 
 @pytest.mark.parametrize(

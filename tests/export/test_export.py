@@ -122,7 +122,7 @@ def test_the_report_opens_on_a_conclusion(studied):
         f"predicts {TARGET}",
         "In 120 tests",
         "for guessing",
-        f"called {CLASSES[0]} from",
+        f"called '{CLASSES[0]}' from",
         "It catches",
     ):
         assert words in opening

@@ -7,6 +7,7 @@ from knn_core.dataset import Dataset
 from knn_core.model.explanations import MOST_LISTED
 from knn_core.model.frames import side_by_side
 from knn_core.model.pipeline import Model
+from knn_core.recipe import Recipe
 from knn_core.settings import Settings
 from tests.evaluation.samples import rows_like
 
@@ -77,3 +78,12 @@ def test_the_column_that_drives_the_vote_is_the_one_whose_typical_value_would_ch
     assert (why.answer, first.column, first.predicted) == ("B", 1, 0)
     assert first.change == pytest.approx(-why.shares[1])
     assert first.typical == np.median(values[:, 1])
+
+
+def test_a_tuned_model_explains_a_training_row_without_knowing_its_answer():
+    values = np.random.default_rng(0).random((80, 2))
+    honest, flipped = (dataset(values, (values[:, 0] > 0.5) ^ (np.arange(80) == row)) for row in (-1, 7))
+    one, other = (
+        explain(each, values[7], 5, Settings(recipe=Recipe()), own_row=7) for each in (honest, flipped)
+    )
+    assert one.distances.tolist() == other.distances.tolist()
