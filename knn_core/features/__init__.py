@@ -1,10 +1,12 @@
 """Typed columns to points, fitted on training rows alone."""
 
-from knn_core.dataset import BITMAP, PIXELS, Dataset
+from knn_core.dataset import BITMAP, PIXELS, TEXT, Dataset
 from knn_core.features.base import Features
 from knn_core.features.learned import Learned, fit_learned
 from knn_core.features.scaling import Scaling
 from knn_core.features.shapes import Pixels, Shapes, fit_shapes
+from knn_core.features.text import Text
+from knn_core.features.text_tuned import TextLessons, TunedText
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
 
@@ -16,6 +18,8 @@ KINDS: dict[str, type[Features]] = {
     "learned": Learned,
     "pixels": Pixels,
     "shapes": Shapes,
+    "text": Text,
+    "tuned text": TunedText,
 }
 
 
@@ -24,6 +28,10 @@ def fit_features(training: Dataset, settings: Settings, progress: Progress = no_
         return Pixels()
     if BITMAP in training.kinds:
         return fit_shapes(training, settings)
+    if TEXT in training.kinds:
+        if settings.recipe and settings.learns:
+            return TextLessons(training, settings.recipe.seed, settings.clip, progress).features(settings)
+        return Text.fit(training, settings)
     if settings.learns:
         return fit_learned(training, settings, progress)
     return Scaling.fit(training, settings)

@@ -1,15 +1,17 @@
 """Exact neighbours among sparse rows, such as texts, one-hot columns or the sets of an item's choosers."""
 
+from __future__ import annotations  # scipy.sparse is slow to load, and so waits for its first use
+
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy import ndarray as A
-from scipy import sparse
 
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import sparse_scan
-from knn_core.search.grouping import Groups, scramble, group_by_hash, read_only
+from knn_core.search.grouping import Groups, group_by_hash, read_only, scramble
 from knn_core.search.job import Consumer, Job
 from knn_core.search.lanes import bits_of, kernel
 from knn_core.search.searchable import nearest_rows
@@ -23,13 +25,15 @@ _SECONDS_PER_STEP, _SECONDS_PER_QUERY = 1e-9, 2e-6
 
 
 class Directions(NamedTuple):
-    """Rows that hold one or more vectors side by side, each compared by cosine, and beside them dense columns.
+    """Rows of vectors side by side, each compared by cosine, and beside them dense columns.
 
-    A vector adds 1 - its cosine to the sum of the dense columns' gaps, or of their squares.
+    A vector adds its weight times 1 - cosine to the sum of the dense columns' gaps, or of their squares.
     """
 
-    vectors: sparse.csr_array  # with sorted columns; each vector has COSINE_LENGTH, or is 0
-    number: int  # of vectors in a row
+    vectors: (
+        scipy.sparse.csr_array
+    )  # with rising columns; each is 0, or COSINE_LENGTH × the root of its weight long
+    weight: float  # of all vectors in a row together
     dense: A  # (rows, dense columns)
 
     @property
@@ -38,7 +42,7 @@ class Directions(NamedTuple):
 
 
 class SparseIndex:
-    """As `Index`, for any scipy matrix or for `Directions`. A zero vector has a cosine of 0 with everything."""
+    """As `Index`, for any scipy matrix or for `Directions`. Every cosine with a zero vector is 0."""
 
     point_of_row: A  # (rows,) int32
     counts: A  # (points,) int32: the rows at each point
@@ -49,7 +53,6 @@ class SparseIndex:
         squared, are_directions = metric != "manhattan", isinstance(rows, Directions)
         mismatch = np.zeros(rows.dense.shape[1] if are_directions else 0) if mismatch is None else mismatch
         self._rule = Rule(mismatch, squared or are_directions, squared, metric == "euclidean")
-        # Built from all rows and searched by group: a copy of the distinct ones would double the memory.
         self._rows = self._standardise(rows)
         self._groups = _group(self._rows)
         self.counts = np.diff(self._groups.bounds).astype(np.int32)
@@ -77,12 +80,14 @@ class SparseIndex:
             matrix = _canonical(given, np.inf if self._metric == "cosine" else LARGEST)
             if self._metric != "cosine":
                 parts = matrix.data**2 if self._rule.sparse_squared else abs(matrix.data)
-                sizes = sparse.csr_array((parts, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
+                sizes = scipy.sparse.csr_array((parts, matrix.indices, matrix.indptr), matrix.shape).sum(
+                    axis=1
+                )
                 return _rows(matrix, sizes, np.empty((len(sizes), 0)))
             given = Directions(normalise(matrix), 1, np.empty((matrix.shape[0], 0)))
         if given.dense.shape[1] != len(self._rule.mismatch):
             raise ValueError(f"There must be {len(self._rule.mismatch)} dense columns.")
-        return _rows(given.vectors, np.full(given.shape[0], given.number / 2), given.dense)
+        return _rows(given.vectors, np.full(given.shape[0], given.weight / 2), given.dense)
 
     def _search_groups(
         self, rows: Rows, groups: Groups, k: int, consume: Consumer, progress: Progress
@@ -128,9 +133,9 @@ class _Scan:
         return found
 
 
-def _canonical(given: Any, largest: float) -> sparse.csr_array:
+def _canonical(given: Any, largest: float) -> scipy.sparse.csr_array:
     """A float64 copy with rising columns, each at most once, and no stored zero."""
-    matrix = sparse.csr_array(given, dtype=np.float64, copy=True)
+    matrix = scipy.sparse.csr_array(given, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     if not -largest < matrix.data.min(initial=0) <= matrix.data.max(initial=0) < largest:
@@ -138,12 +143,12 @@ def _canonical(given: Any, largest: float) -> sparse.csr_array:
     return matrix
 
 
-def _rows(matrix: sparse.csr_array, sizes: A, dense: A) -> Rows:
+def _rows(matrix: scipy.sparse.csr_array, sizes: A, dense: A) -> Rows:
     starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
     return frozen(Rows(starts, columns, matrix.data, sizes, dense.T.astype(np.float64)))
 
 
-def normalise(matrix: sparse.csr_array, length: float = COSINE_LENGTH) -> sparse.csr_array:
+def normalise(matrix: scipy.sparse.csr_array, length: float = COSINE_LENGTH) -> scipy.sparse.csr_array:
     """Bring each row to this length, in place. A row of zeros stays so."""
     _normalise(matrix.indptr.astype(np.int64), matrix.data, length)
     return matrix

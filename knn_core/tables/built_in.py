@@ -16,6 +16,7 @@ BUILT_IN = {
     "breast-cancer": "Breast cancer",
     "diabetes": "Diabetes",
     "four-points": "Four points",
+    "messages": "Shop messages",
 }
 DATING_FILE = DATA / "datingTestSet2.txt"
 DATING_ROWS = 1_000
@@ -41,6 +42,8 @@ def built_in_table(key: str) -> tuple[str, bytes]:
         return DATING_FILE.name, DATING_FILE.read_bytes()
     if key == "four-points":
         return f"{key}.csv", _FOUR_POINTS
+    if key == "messages":
+        return f"{key}.csv", (DATA / f"{key}.csv").read_bytes()
     from sklearn import datasets
 
     if key == "diabetes":

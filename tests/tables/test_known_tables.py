@@ -17,6 +17,7 @@ BUILT_IN_FACTS = {
     "breast-cancer": ((569, 30), ("benign", "malignant")),
     "diabetes": ((442, 10), None),
     "four-points": ((4, 2), ("A", "B")),
+    "messages": ((104, 1), ("account", "delivery", "payment", "returns")),
 }
 
 
@@ -24,7 +25,7 @@ BUILT_IN_FACTS = {
 def test_built_in_tables(key):
     result = table(built_in_table(key)[1])
     assert (result.dataset.values.shape, result.dataset.classes) == BUILT_IN_FACTS[key]
-    assert result.notes == (result.target_guess,)
+    assert result.notes[: -1 if key == "messages" else None] == (result.target_guess,)
     assert (result.shown is result.dataset) == (key != "dating")
 
 
