@@ -53,16 +53,29 @@ def test_the_wheel_adds_one_top_level_name(wheel):
     assert {top for top in tops if not top.endswith(".dist-info")} == {"knn_core"}
 
 
-def test_the_three_commands_run_from_any_folder(installed, tmp_path):
-    def run(*arguments):
-        command = [installed[0], *arguments, "--json"]
-        return json.loads(subprocess.check_output(command, cwd=tmp_path, env=os.environ | installed[1]))
+def test_the_wheel_holds_every_file_of_the_product(wheel):
+    packed = {name.removeprefix("knn_core/dashboard/") for name in zipfile.ZipFile(wheel).namelist()}
+    files = (path for folder in (".streamlit", "data", "knn_core", "pages", "ui") for path in (ROOT / folder).rglob("*"))
+    wanted = {path.relative_to(ROOT).as_posix() for path in files if path.is_file() and "__pycache__" not in path.parts}
+    assert wanted - packed == set()
+
+
+def test_every_command_runs_and_writes_its_files_from_any_folder(installed, tmp_path):
+    def output(*command):
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | installed[1], text=True)
+
+    def run(command):
+        return json.loads(output(installed[0], *command.split(), "--json"))
 
     shutil.copy(DATA / "datingTestSet2.txt", tmp_path / "dating.txt")
     (tmp_path / "1_0.txt").write_text(("0" * 14 + "1" * 4 + "0" * 14 + "\n") * 32)
-    assert run("sweep", "dating.txt", "--textbook", "-k", "4,8")["errors"] == [31, 30]
-    assert run("predict", "-r", "dating.txt", "-t", "dating.txt", "-k", "1")["errors"] == 0
-    assert run("digits", "1_0.txt")["readings"][0]["text"] == "1"
+    assert run("sweep dating.txt --textbook -k 4,8 -o k.csv --report k.html --script k.py")["errors"] == [31, 30]
+    assert "<svg" in (tmp_path / "k.html").read_text(encoding="utf-8")
+    assert "Recommended: k = 8" in output(sys.executable, "k.py")
+    assert run("fit dating.txt -k 1 -o dating.knn")["rows"] == 1000
+    assert run("predict -m dating.knn -t dating.txt -o answers.xlsx")["errors"] == 0
+    assert len(run("similar answers.xlsx --to 2 -k 3")["matches"][0]["neighbours"]) >= 3
+    assert run("digits 1_0.txt")["readings"][0]["text"] == "1"
 
 
 def test_the_command_opens_the_whole_dashboard(installed, tmp_path, visit):
