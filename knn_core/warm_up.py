@@ -7,6 +7,7 @@ from knn_core.dataset import Dataset
 from knn_core.digits import built_in_digits
 from knn_core.digits.classifier import built_in_classifier
 from knn_core.model.pipeline import Model
+from knn_core.recipe import Recipe
 from knn_core.settings import Settings
 
 
@@ -18,6 +19,8 @@ def warm_up() -> None:
         model.knn.voters(values[:1], 1)
     built_in_classifier(False).answer(built_in_digits().bitmaps[:300], [3])
     search.warm_up()
+    forest = Model.fit(model.training, Settings(weights="gaussian", recipe=Recipe()))
+    forest.why(model.training.take(slice(1)))
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@ import numpy as np
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.model import voting
-from knn_core.model.voting import NOBODY, Answers, Ballots, LeftOut
+from knn_core.model.electorate import Electorate, resolve_pools
+from knn_core.model.voting import NOBODY, Answers, LeftOut
 from knn_core.runtime.parallel import Progress, no_progress
-from knn_core.search import Neighbours, Searchable
+from knn_core.search import Index, Neighbours, Searchable
+from knn_core.search.grouping import stretches
 from knn_core.settings import Settings
 
 WEIGHTINGS = {
@@ -38,6 +40,10 @@ class Poll(NamedTuple):
     left_out: np.ndarray | None = None  # (queries,) a training row that may not vote for each
 
 
+def _numbered(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
+
+
 class KNN:
     """Wherever `points` is None, the queries are the training rows, each answered without its own vote."""
 
@@ -46,21 +52,28 @@ class KNN:
         self._classes = len(training.classes or ())
         self._target = training.target.astype(np.int32 if self._classes else np.float64, copy=False)
 
-    @cached_property
-    def _ballots(self) -> Ballots:
-        pairs, counts = np.unique(
-            self.index.point_of_row * np.int64(self._classes) + self._target, return_counts=True
-        )
-        points, labels = np.divmod(pairs, self._classes)
-        starts = np.concatenate([[0], np.cumsum(np.bincount(points))])
-        sizes = np.bincount(self._target, minlength=self._classes)
-        return Ballots(starts.astype(np.int32), labels.astype(np.int32), counts.astype(np.int32), sizes)
+    def prepare(self) -> None:
+        """Do the set-up now. Otherwise it is put off until the queries are many enough to pay for it."""
+        _ = self._electorate
+        if isinstance(self.index, Index):
+            self.index.prepare()
 
     @cached_property
-    def _sums(self) -> np.ndarray:
-        # Added from small to large, so that rounding is the same for any row order.
-        order = np.argsort(self._target)
-        return np.bincount(self.index.point_of_row[order], self._target[order])
+    def _class_sizes(self) -> np.ndarray | None:
+        return np.bincount(self._target, minlength=self._classes) if self._classes else None
+
+    @cached_property
+    def _electorate(self) -> Electorate:
+        return Electorate.of(self.index.point_of_row, self.index.counts, self._target, self._class_sizes)
+
+    @cached_property
+    def _with_pools(self) -> tuple[Electorate, np.ndarray]:
+        """The electorate of the points and then the pools, and each point's pool."""
+        assert isinstance(self.index, Index)
+        points, pool_of_point = self.index.point_of_row, self.index.pool_of_point
+        places = np.concatenate([points, len(pool_of_point) + pool_of_point[points]])
+        rows_at = np.bincount(places).astype(np.int32)
+        return Electorate.of(places, rows_at, np.tile(self._target, 2), self._class_sizes), pool_of_point
 
     def _blank(self, queries: int, poll: Poll) -> tuple[Answers, np.ndarray]:
         answers = Answers.blank(queries, len(poll.ks), self._target.dtype, poll.positive != NOBODY)
@@ -95,34 +108,80 @@ class KNN:
         if poll.left_out is not None and self._rows < 2:
             raise InputError("Leave-one-out needs at least 2 rows.")
 
-        def vote(found: Neighbours) -> None:
-            consume(found.queries, *self.vote(found, poll))
-
         k = min(int(poll.ks[-1]) + (poll.left_out is not None), self._rows)
-        if points is None:
-            self.index.search_own_rows(k, vote, progress)
+        if poll.left_out is None and (found := self._glance(points, k, self._counts_whole_votes)):
+            entries, rows_at = np.arange(len(found.points), dtype=np.int32), np.ones_like(found.points)
+            electorate = Electorate.of(entries, rows_at, self._target[found.points], self._class_sizes)
+            consume(found.queries, *self._count(found._replace(points=entries), electorate, poll, None))
+            progress(1.0)
         else:
-            self.index.search(points, k, vote, progress)
+            self.search(points, k, lambda found: consume(found.queries, *self.vote(found, poll)), progress)
+
+    @property
+    def _counts_whole_votes(self) -> bool:
+        return bool(self._classes) and self.settings.weights == "uniform" and not self.settings.balanced
+
+    def _glance(self, points: Any, k: int, in_any_order: bool) -> Neighbours | None:
+        """A few queries' nearest rows, if no set-up is needed: only that puts equally near rows in order."""
+        found = self.index.glance(points, k) if isinstance(self.index, Index) else None
+        return found if found and (in_any_order or not found.has_ties) else None
+
+    def search(
+        self, points: Any, k: int, consume: Callable[[Neighbours], object], progress: Progress = no_progress
+    ) -> None:
+        """As the index's search, but blocks are only for `vote`: a crowd of ties may come as one entry."""
+        _ = self._electorate  # once, before the threads want it
+        options: Any = {}
+        if isinstance(self.index, Index) and self.index.has_pools(k):
+            _, options = self._with_pools, {"ties": "pooled"}
+        if points is None:
+            self.index.search_own_rows(k, consume, progress, **options)
+        else:
+            self.index.search(points, k, consume, progress, **options)
 
     def vote(self, found: Neighbours, poll: Poll) -> tuple[Answers, np.ndarray]:
         """As `predict`, for a block of neighbours."""
+        own_rows = None if poll.left_out is None else poll.left_out[found.queries]
+        if 2 * np.count_nonzero(found.starts[1:] == found.starts[:-1]) < len(found.starts):
+            return self._vote_each(found, poll, own_rows)
+        # Equal queries share a list, and need one vote; or one for each kind of row that is left out.
+        kinds = found.starts
+        if own_rows is not None:
+            for part in self.index.point_of_row[own_rows], self._target[own_rows]:
+                kinds = _numbered(kinds) * len(kinds) + _numbered(part)
+        _, firsts, kind_of_query = np.unique(kinds, return_index=True, return_inverse=True)
+        once = Neighbours(found.queries[firsts], found.starts[firsts], found.stops[firsts], *found[3:])
+        answers, shares = self._vote_each(once, poll, None if own_rows is None else own_rows[firsts])
+        return Answers._make(array.take(kind_of_query, 0) for array in answers), shares.take(kind_of_query, 0)
+
+    def _vote_each(
+        self, found: Neighbours, poll: Poll, own_rows: np.ndarray | None
+    ) -> tuple[Answers, np.ndarray]:
+        electorate = self._electorate
+        own_points = None if own_rows is None else self.index.point_of_row[own_rows]
+        if found.points.max() >= len(electorate.rows_at):
+            found, electorate, own_points = resolve_pools(found, *self._with_pools, own_points)
+        left_out = None if own_points is None else LeftOut(own_points, self._target[own_rows])
+        return self._count(found, electorate, poll, left_out)
+
+    def _count(
+        self, found: Neighbours, electorate: Electorate, poll: Poll, left_out: LeftOut | None
+    ) -> tuple[Answers, np.ndarray]:
         count, ks = len(found.queries), np.array(poll.ks, np.int64)
-        if poll.left_out is None:
-            left_out = LeftOut(np.full(count, NOBODY, np.int32), np.zeros(count, self._target.dtype))
-        else:
-            own_rows = poll.left_out[found.queries]
-            left_out = LeftOut(self.index.point_of_row[own_rows], self._target[own_rows])
+        left_out = left_out or LeftOut(np.full(count, NOBODY, np.int32), np.zeros(count, self._target.dtype))
         answers, shares = self._blank(count, poll)
-        rows_at, weighting = self.index.counts, WEIGHTINGS[self.settings.weights]
-        if self._classes:
-            rules = weighting, self.settings.balanced, poll.positive
-            voting.classify(found, rows_at, self._ballots, left_out, ks, *rules, answers, shares)
+        (rows_at, ballots, sum_at), weighting = electorate, WEIGHTINGS[self.settings.weights]
+        if ballots is None:
+            voting.average(found, rows_at, sum_at, left_out, ks, weighting, answers)
         else:
-            voting.average(found, rows_at, self._sums, left_out, ks, weighting, answers)
+            rules = weighting, self.settings.balanced, poll.positive
+            voting.classify(found, rows_at, ballots, left_out, ks, *rules, answers, shares)
         return answers, shares
 
     def voters(self, point: Any, k: int, own_row: int | None = None) -> Voters:
         """Who votes for one query, (1, axes), at this k. `own_row` is the query itself, left out."""
+        if own_row is None and (found := self._glance(point, min(k, self._rows), in_any_order=False)):
+            return Voters(found.points.astype(np.int64), found.distances)
         blocks: list[Neighbours] = []
         self.index.search(point, min(k + (own_row is not None), self._rows), blocks.append)
         found, end = blocks[0], np.empty(1, np.int64)
@@ -131,8 +190,7 @@ class KNN:
         points = found.points[first : end[0]]
         starts, rows_by_point = self._rows_by_point
         counts = self.index.counts[points]
-        within_point = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        rows = rows_by_point[np.repeat(starts[points], counts) + within_point]
+        rows = rows_by_point[stretches(starts[points], counts)]
         others = rows != own_row
         return Voters(rows[others], np.repeat(found.distances[first : end[0]], counts)[others])
 
@@ -142,5 +200,7 @@ class KNN:
 
     @cached_property
     def _rows_by_point(self) -> tuple[np.ndarray, np.ndarray]:
+        if isinstance(self.index, Index):
+            return self.index.groups.bounds, self.index.groups.order
         counts = self.index.counts
         return np.cumsum(counts) - counts, np.argsort(self.index.point_of_row, kind="stable")

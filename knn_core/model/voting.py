@@ -10,7 +10,7 @@ The search gives each query a list of training points, nearest first. To answer 
 The voters for k + 1 are those for k and maybe some more, so one walk down the list answers every k.
 
 Identical training rows are stored once, as a *point* with a count, which keeps a million copies of a row
-as cheap as one. `@compiled` turns these plain loops into machine code.
+as cheap as one. `@compiled` and `@kernel` turn these plain loops into machine code.
 """
 
 from typing import NamedTuple
@@ -19,6 +19,7 @@ import numpy as np
 
 from knn_core.runtime.compiling import compiled
 from knn_core.search import Neighbours
+from knn_core.search.lanes import kernel
 from knn_core.settings import TOLERANCE
 
 NOBODY = -1
@@ -69,7 +70,7 @@ class LeftOut(NamedTuple):
     targets: np.ndarray
 
 
-@compiled
+@kernel(forceinline=True)
 def find_voters(
     found: Neighbours, query: int, rows_at: np.ndarray, own_point: int, ks: np.ndarray, ends: np.ndarray
 ) -> int:
@@ -107,7 +108,7 @@ def vote_weight(distance: float, nearest: float, weighting: int) -> float:
     return nearest / distance
 
 
-@compiled
+@kernel(forceinline=True)
 def elect(
     candidates: np.ndarray, votes: np.ndarray, nearest: np.ndarray, sizes: np.ndarray
 ) -> tuple[int, bool]:
@@ -158,6 +159,7 @@ def classify(
         sizes[own_label] -= own_point != NOBODY
         first = find_voters(found, query, rows_at, own_point, ks, ends)
         counted, running, all_votes = first, 0, 0.0
+        winner, tied, otherwise = NOBODY, False, NOBODY
 
         for j in range(len(ks)):
             for voter in range(counted, ends[j]):
@@ -175,18 +177,21 @@ def classify(
                     vote = rows * weight / sizes[label] if balanced else rows * weight
                     votes[label] += vote
                     all_votes += vote
-            counted = ends[j]
+            if ends[j] > counted:  # with many ties, several values of k have the same voters
+                counted = ends[j]
+                winner, tied = elect(candidates[:running], votes, nearest, sizes)
+                if positive != NOBODY:
+                    its_votes, votes[positive] = votes[positive], -1.0
+                    otherwise = elect(candidates[:running], votes, nearest, sizes)[0]
+                    votes[positive] = its_votes
 
-            winner, tied = elect(candidates[:running], votes, nearest, sizes)
             answers.predicted[query, j] = winner
             answers.share[query, j] = votes[winner] / all_votes
             answers.tied[query, j] = tied
             answers.reach[query, j] = found.distances[counted - 1]
             if positive != NOBODY:
-                its_votes, votes[positive] = votes[positive], -1.0
-                answers.risk[query, j] = its_votes / all_votes
-                answers.otherwise[query, j] = elect(candidates[:running], votes, nearest, sizes)[0]
-                votes[positive] = its_votes
+                answers.risk[query, j] = votes[positive] / all_votes
+                answers.otherwise[query, j] = otherwise
 
         for label in candidates[:running]:
             if shares.shape[1]:

@@ -2,8 +2,9 @@
 
 import os
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
@@ -16,6 +17,7 @@ Result = TypeVar("Result")
 Progress = Callable[[float], object]
 
 THREADS: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+TURN_SECONDS = 1e-2  # on a thread of the pool: quick to cancel, and fair to other visitors
 _SLICE_CELLS = 1 << 19
 _WORKER_NAME = "knn-worker"
 
@@ -71,7 +73,43 @@ def run_tasks(
     return results
 
 
-def run_in_slices(work: Callable[[slice], object], rows: int, cells_per_row: int) -> None:
+def run_in_turns(tasks: Sequence[Iterator[int]], total: int, progress: Progress = no_progress) -> None:
+    """For tasks of unknown length, which yield between short steps: each step's part of the `total` work.
+
+    A task that has had its turn goes to the back of the pool's queue.
+    """
+    waiting, done = deque(tasks), 0
+    queued: deque[tuple[Iterator[int], Future[tuple[int, bool]]]] = deque()
+    try:
+        while waiting or queued:
+            if len(tasks) == 1 or in_pool():
+                task = waiting.popleft()
+                work, is_finished = _take_turn(task)
+            else:
+                while waiting and len(queued) <= 2 * THREADS:
+                    queued.append((waiting[0], _pool_of(os.getpid()).submit(_take_turn, waiting.popleft())))
+                task, future = queued.popleft()
+                work, is_finished = future.result()
+            if not is_finished:
+                waiting.appendleft(task)
+            done += work
+            progress(done / total)
+    finally:
+        for _, future in queued:
+            future.cancel()
+
+
+def _take_turn(task: Iterator[int]) -> tuple[int, bool]:
+    """The work done, and whether that was all."""
+    done, deadline = 0, time.perf_counter() + TURN_SECONDS
+    for work in task:
+        done += work
+        if time.perf_counter() > deadline:
+            return done, False
+    return done, True
+
+
+def run_in_slices(work: Callable[[slice], Result], rows: int, cells_per_row: int) -> list[Result]:
     """`work` on consecutive slices of `range(rows)`, for a light pass over a matrix."""
     step = _SLICE_CELLS // (cells_per_row + 1) + 1
-    run_tasks(work, [slice(first, min(first + step, rows)) for first in range(0, rows, step)])
+    return run_tasks(work, [slice(first, min(first + step, rows)) for first in range(0, rows, step)])

@@ -12,7 +12,12 @@ __all__ = ["METHODS", "Index", "Neighbours", "Searchable", "estimated_seconds", 
 
 def warm_up() -> None:
     """Compile every kernel, or load it from numba's cache: those for small tables first."""
-    wide = np.eye(NARROW + 1)
-    scans = [(2 * wide.astype(dtype), "blocks") for dtype in (np.float32, np.float64, np.uint8)]
-    for rows, method in [(np.eye(3), "tree"), (wide, "bits"), *scans]:
-        Index(rows, "euclidean", method=method).nearest_rows(rows, 1)
+    codes, wide = np.arange(1000.0)[:, None], np.eye(NARROW + 1)
+    # Every point ties for an unseen code, which takes the tree on to float64.
+    Index(codes, "euclidean", np.ones(1), "tree").nearest_rows(-codes[1:2], 1)
+    Index(codes, "euclidean", np.ones(1)).nearest_rows(None, 1)
+    Index(wide, "euclidean", method="bits").nearest_rows(wide, 1)
+    for dtype in np.float32, np.float64, np.uint8:
+        rows = 2 * wide.astype(dtype)
+        for method in "blocks", "plain":
+            Index(rows, "euclidean", method=method).nearest_rows(rows, 1)

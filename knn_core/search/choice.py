@@ -1,7 +1,6 @@
 """Which method suits which data, from rough timings on one core of a recent CPU with shapeless data."""
 
 from knn_core.runtime.parallel import THREADS
-from knn_core.search.tiles import WIDTH
 
 METHODS = ("tree", "blocks", "rotated blocks", "bits", "plain")
 NARROW = 16  # up to this many columns, points are kept as float64 in spatial order, as the tree needs them
@@ -24,15 +23,15 @@ def build_seconds(method: str, points: int, columns: int, queries: int) -> float
 def query_seconds(method: str, points: int, columns: int, k: int, metric: str) -> float:
     selection = 2.5e-8 * (k + 5)
     if method == "plain":
-        return 3e-5 + points * (8e-9 + 3e-10 * columns)
+        return 2e-5 + points * (3e-10 + 6e-11 * columns)
     if method == "bits":
         return 4 * selection + 5e-13 * points * (columns + 100)
-    scanning = (9e-12 if metric == "euclidean" else 2e-11) * points * (columns + 3) * (64 / WIDTH) ** 0.5
+    scanning = (9e-12 if metric == "euclidean" else 2e-11) * points * (columns + 3)
     if columns <= NARROW:
         walking = 1e-9 * 1.9**columns * points**0.27 * (k + 5) ** 0.5
         if method == "tree":
             return selection + min(walking, 2e-10 * points * columns)
-        scanning = min(scanning, 2.5e-11 * points * (64 / WIDTH) ** 1.25 + walking / 20)
+        scanning = min(scanning, 2.5e-11 * points + walking / 20)
     return 2 * selection + scanning * (_LEFT_AFTER_ROTATION if method == "rotated blocks" else 1)
 
 

@@ -5,10 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray as A
 
+from knn_core.search.grouping import read_only
 from knn_core.search.lanes import at_most, count_bits, inlined, kernel, load
+from knn_core.search.rows import Rows
 from knn_core.search.shortlist import Candidates
 from knn_core.settings import TOLERANCE
 
+EUCLIDEAN, MANHATTAN, COSINE = range(3)  # COSINE is for rows that cosine.py has prepared
+METRIC_CODES = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE}
+_COMPUTED_CELLS = 1 << 18
 _SMALLEST_SAFE_SQUARE = 1e-280
 _RESCUE = 2.0**600  # brings squares that overflow or vanish back into range, without rounding
 _FEW = 32
@@ -16,26 +21,48 @@ _LARGEST = float(np.finfo(np.float64).max)
 
 
 class Space(NamedTuple):
-    points: np.ndarray  # (points, columns)
+    points: Rows
     mismatch: np.ndarray  # (columns,): how far apart unequal codes are; 0 for a numeric column
-    squared: bool  # Euclidean, not Manhattan
+    metric: int
+
+    @property
+    def squared(self) -> bool:
+        """Whether the distance adds up squares."""
+        return self.metric != MANHATTAN
 
     def measure(self, queries: np.ndarray, found: Candidates) -> Candidates:
         """Replace the candidates' rough scores with their float64 distances."""
-        _measure(*self, queries.astype(np.float64, copy=False), *found)
+        queries, stops = (
+            read_only(queries.astype(np.float64, copy=False)),
+            np.maximum(found.sizes, 0).cumsum(),
+        )
+        step = _COMPUTED_CELLS // self.points.columns + 1 if self.points.steps else len(found.points) + 1
+        for first in range(0, stops[-1], step):
+            part = slice(first, min(first + step, stops[-1]))
+            rows, places = self.points.locate(found.points[part])
+            _measure(rows, places, self.mismatch, self.metric, queries, stops - first, found.scores[part])
         return found
 
 
+def cut_to_nearest(counts: np.ndarray, k: int, found: Candidates) -> tuple[A, A, A]:
+    """(edges, points, distances): query i's sorted neighbours run from `edges[i]` to `edges[i + 1]`."""
+    sizes = np.maximum(found.sizes, 0)
+    total, edges = sizes.sum(), np.zeros(len(sizes) + 1, np.int64)
+    points, distances = np.empty(total, np.int32), np.empty(total)
+    keep_nearest(counts, k, *found, np.empty(sizes.max(), np.int32), edges[1:], points, distances)
+    return edges, points[: edges[-1]], distances[: edges[-1]]
+
+
 @kernel
-def _measure(rows: A, mismatch: A, squared: bool, queries: A, sizes: A, points: A, distances: A) -> None:
+def _measure(rows: A, places: A, mismatch: A, metric: int, queries: A, stops: A, distances: A) -> None:
     start = 0
     for query in range(len(queries)):
-        stop = start + max(0, sizes[query])
+        stop = min(max(stops[query], 0), len(places))
         for entry in range(np.uint64(start), np.uint64(stop)):
-            row = rows[np.uint32(points[entry])]
-            total = _sum_gaps(row, queries[query], mismatch, squared)
-            if not squared:
-                distances[entry] = total
+            row = rows[np.uint32(places[entry])]
+            total = _sum_gaps(row, queries[query], mismatch, metric != MANHATTAN)
+            if metric != EUCLIDEAN:
+                distances[entry] = total / 2 if metric == COSINE else total
             elif _SMALLEST_SAFE_SQUARE < total < np.inf:
                 distances[entry] = np.sqrt(total)
             else:

@@ -30,6 +30,14 @@ class Groups(NamedTuple):
         """One row of each group."""
         return self.order[self.bounds[:-1]] if self.has_duplicates else self.order
 
+    def sizes(self) -> np.ndarray:
+        """(groups,) int32"""
+        return (
+            np.diff(self.bounds).astype(np.int32)
+            if self.has_duplicates
+            else np.ones(len(self.order), np.int32)
+        )
+
     def group_of_row(self) -> np.ndarray:
         numbers, groups = np.arange(len(self.depths), dtype=np.int32), np.empty(len(self.order), np.int32)
         groups[self.order] = numbers.repeat(np.diff(self.bounds)) if self.has_duplicates else numbers
@@ -54,7 +62,7 @@ def group_in_space(rows: np.ndarray, mismatch: np.ndarray) -> Groups:
 
 
 def group_by_hash(rows: np.ndarray) -> Groups:
-    """Groups in a scrambled order: one pass over the rows, however many columns they have."""
+    """Groups in a scrambled order: one pass over the rows, however many columns they have. NaN may occur."""
     rows = read_only(rows)
 
     def write_keys(order: A, runs: A, keys: A, code_bits: int, row_bits: int, sweep: int) -> None:
@@ -130,7 +138,8 @@ def _any_differ(rows: A, order: A, start: int, stop: int) -> bool:
     first, differ = order[start], False
     for place in range(start + 1, stop):
         for column in range(rows.shape[1]):
-            differ |= rows[order[place], column] != rows[first, column]
+            one, other = rows[order[place], column], rows[first, column]
+            differ |= (one != other) & ((one == one) | (other == other))  # two gaps are alike
         if differ:
             break
     return differ

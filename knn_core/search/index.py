@@ -1,90 +1,172 @@
-"""The index: merges equal rows, and builds whichever method suits the searches that it is asked for."""
+"""The index: keeps the rows, and puts off merging them and laying them out until that pays."""
 
-import math
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from knn_core.runtime.parallel import Progress, no_progress, run_in_slices
-from knn_core.search import bits
-from knn_core.search.blocks import BlockScan
-from knn_core.search.choice import NARROW, pick_method, query_seconds
-from knn_core.search.exact import Space
+from knn_core.search import bits, cosine
+from knn_core.search.choice import NARROW
+from knn_core.search.exact import METRIC_CODES, Space, cut_to_nearest
 from knn_core.search.grouping import Groups, group_by_hash, group_in_space, read_only, take_rows
-from knn_core.search.job import Consumer, Job, Searcher
-from knn_core.search.plain import PlainScan
+from knn_core.search.job import Consumer, Job, Neighbours, first_room
+from knn_core.search.methods import Methods
+from knn_core.search.plain import AT_ONCE, PlainScan
+from knn_core.search.pools import Ties
+from knn_core.search.rows import Rows, Step
 from knn_core.search.searchable import nearest_rows
-from knn_core.search.tree import Tree
+
+FEW_QUERIES = 64  # so many passes over the rows, AT_ONCE at a time, take about as long as the set-up
+PREPARED_QUERIES, PREPARED_K = 1000, 20
+HELD_CELLS = 1 << 24  # more points than this are worked out whenever they are needed
 
 
 class Index:
     """Training rows, merged into distinct points whose numbering does not depend on the rows' order."""
 
-    point_of_row: np.ndarray  # (rows,) int32
-    counts: np.ndarray  # (points,) int32: the rows at each point
-
     def __init__(
-        self, rows: np.ndarray, metric: str, mismatch: np.ndarray | None = None, method: str | None = None
+        self,
+        rows: np.ndarray,
+        metric: str,
+        mismatch: np.ndarray | None = None,
+        method: str | None = None,
+        transform: Step | None = None,
     ) -> None:
         """`mismatch[c] > 0` makes column c nominal: unequal codes differ by that much.
 
-        Codes are whole numbers below 2**24.
+        Codes are whole numbers from 0 to below 2**24. A query's may be any whole number.
         `method`, one of METHODS, overrules the automatic choice. Results are the same.
+        With `transform`, the index is of `transform(rows)`: finite float64, in the same shape. It is given a
+        few rows at a time, but no queries. Then `rows` are not copied, so they must not change.
         """
+        if metric not in METRIC_CODES:
+            raise ValueError(f"The metric must be one of {', '.join(METRIC_CODES)}, not {metric!r}.")
         self._metric, self._method, self._columns = metric, method, rows.shape[1]
         self._mismatch = np.zeros(max(1, self._columns))
         self._mismatch[: self._columns] = 0 if mismatch is None else mismatch
-        rows = self._standardise(rows)
-        nominal = np.flatnonzero(self._mismatch)
-        self._combinations = math.prod(float(rows[:, column].max()) + 1 for column in nominal[:NARROW])
-        packable = self._columns > NARROW and bool(((self._mismatch == 0) | (self._mismatch == 1)).all())
-        words = bits.pack(rows) if packable else None
-        self._packed = words is not None
-        rows = rows if words is None else words
-        self._groups = self._group(rows)
-        self._points = take_rows(rows, self._groups.firsts())
-        self.counts = np.diff(self._groups.bounds).astype(np.int32)
-        self.point_of_row = self._groups.group_of_row()
-        self._forget_searchers()
 
-    def _forget_searchers(self) -> None:
-        self._searchers: dict[str, Searcher] = {}
-        self._asked = 0
+        given = self._standardise(rows)
+        self._rows = Rows(given, given.shape[1], (transform,) if transform and self._columns else ())
+        packable = self._columns > NARROW and metric != "cosine" and {*self._mismatch.tolist()} <= {0, 1}
+        self._words = bits.pack(self._rows) if packable else None
+        if self._words is not None:
+            self._rows = Rows(self._words, self._columns, (partial(bits.unpack, columns=self._columns),))
+        elif transform is None:
+            self._rows = Rows(_finite(given, copy=np.may_share_memory(given, rows)), given.shape[1])
+        self._forget_set_up()
+
+    def _forget_set_up(self) -> None:
+        self._merged: tuple[Groups, np.ndarray, Methods] | None = None
+        self._glanced = 0
 
     def __getstate__(self) -> dict[str, Any]:
-        # Searchers are laid out for this CPU, and are quickly built again.
-        return {name: value for name, value in vars(self).items() if name != "_searchers"}
+        # The set-up is laid out for this CPU, and is quickly done again.
+        return {name: value for name, value in vars(self).items() if name != "_merged"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._forget_searchers()
+        self._forget_set_up()
+
+    @property
+    def groups(self) -> Groups:
+        """The rows at each point."""
+        return self._merge()[0]
+
+    @property
+    def point_of_row(self) -> np.ndarray:
+        """(rows,) int32"""
+        return self._merge()[1]
+
+    @property
+    def counts(self) -> np.ndarray:
+        """(points,) int32: the rows at each point."""
+        return self._merge()[2].counts
+
+    @property
+    def pool_of_point(self) -> np.ndarray:
+        """(points,) int32, for reading the result of a search with `ties="pooled"`."""
+        return self._merge()[2].pools.pool_of_point
+
+    def has_pools(self, k: int) -> bool:
+        """Whether a search for k would make use of them."""
+        return self._merge()[2].has_pools(k)
+
+    def prepare(self) -> None:
+        """Do now what the first large search would do."""
+        self._merge()[2].choose(PREPARED_QUERIES, PREPARED_K, self._words is not None, "every")
+
+    def extended(self, rows: np.ndarray) -> Self:
+        """A new index of the same rows, followed by these."""
+        both = np.concatenate([self._rows[:][:, : self._columns], rows])
+        return type(self)(both, self._metric, self._mismatch[: self._columns], self._method)
 
     def search(
-        self, queries: np.ndarray, k: int, consume: Consumer, progress: Progress = no_progress
+        self,
+        queries: np.ndarray,
+        k: int,
+        consume: Consumer,
+        progress: Progress = no_progress,
+        ties: Ties = "every",
     ) -> None:
-        """Hand each block's neighbours to `consume`, maybe on several threads at once. 1 <= k <= rows."""
-        if queries.ndim != 2 or queries.shape[1] != self._columns:
-            raise ValueError(
-                f"Queries must have {self._columns} columns, but their shape is {queries.shape}."
-            )
-        queries = self._standardise(queries)
-        words = bits.pack(queries) if self._packed else None
-        queries = queries if words is None else words
-        groups = self._group(queries)
-        self._search_groups(
-            take_rows(queries, groups.firsts()), words is not None, groups, k, consume, progress
-        )
+        """Hand each block's neighbours to `consume`, maybe on several threads at once. 1 <= k <= rows.
 
-    def search_own_rows(self, k: int, consume: Consumer, progress: Progress = no_progress) -> None:
+        Columns of many categories can make most points tie. `ties` allows a shorter list then: "first" still
+        starts with the same k rows, and "pooled" is described in pools.py.
+        """
+        queries, packed = self._checked(queries, k)
+        if len(queries):
+            groups = self._group(queries)
+            self._run(take_rows(queries, groups.firsts()), packed, groups, k, consume, progress, ties)
+
+    def search_own_rows(
+        self, k: int, consume: Consumer, progress: Progress = no_progress, ties: Ties = "every"
+    ) -> None:
         """As `search`, with the training rows as the queries.
 
         Each finds itself, so leave-one-out asks for k + 1.
         """
-        self._search_groups(self._points, self._packed, self._groups, k, consume, progress)
+        self._check_k(k)
+        groups, _, methods = self._merge()
+        points = methods.space.points
+        if methods.words is not None:
+            distinct = methods.words
+        elif self._metric == "cosine":
+            distinct = self._embedded(replace(self._rows, chosen=groups.firsts()), True).computed().values
+        else:
+            distinct = points.values if points.chosen is None else points.computed().values
+        self._run(distinct, methods.words is not None, groups, k, consume, progress, ties)
 
-    def nearest_rows(self, queries: np.ndarray | None, k: int) -> tuple[np.ndarray, np.ndarray]:
+    def glance(self, queries: np.ndarray, k: int) -> Neighbours | None:
+        """The neighbours with no set-up, where each row is a point of its own. None once the set-up pays.
+
+        Equally near rows come in no set order, since that of `search` follows from the merging.
+        """
+        self._glanced += len(queries) + -len(queries) % AT_ONCE
+        if self._merged or self._method or not len(queries) or self._glanced > FEW_QUERIES:
+            return None
+        queries, packed = self._checked(queries, k)
+        space, k, rows = self._space(self._rows), int(k), len(self._rows)
+        searcher = bits.BitScan(self._rows.values, space.squared) if packed else PlainScan(space)
+        found = searcher.propose(queries, searcher.arrange(queries)[0], k, 8 * first_room(k, rows), False)
+        if found.sizes.min() < 0:
+            return None
+        entries = np.arange(found.sizes.sum(), dtype=np.int32)
+        edges, kept, distances = cut_to_nearest(
+            read_only(np.ones_like(entries)), k, found._replace(points=entries)
+        )
+        return Neighbours(np.arange(len(queries)), edges[:-1], edges[1:], found.points[kept], distances)
+
+    def nearest_rows(
+        self, queries: np.ndarray | None, k: int, progress: Progress = no_progress
+    ) -> tuple[np.ndarray, np.ndarray]:
         """(distances, rows), exactly k per query. With None, each training row's nearest other rows."""
-        return nearest_rows(self, self._groups, queries, k)
+        found = None if queries is None else self.glance(queries, k)
+        if found is None or found.has_ties:
+            return nearest_rows(self, self.groups, queries, k, progress, ties="first")
+        entries = found.starts[:, None] + np.arange(k)
+        return found.distances[entries], found.points[entries].astype(np.int64)
 
     def _standardise(self, rows: np.ndarray) -> np.ndarray:
         """Rows in one of the few types that the kernels are compiled for."""
@@ -94,31 +176,58 @@ class Index:
         compact = self._columns > NARROW and rows.dtype in (np.uint8, np.float32)
         return np.ascontiguousarray(rows, None if compact else np.float64)
 
+    def _check_k(self, k: int) -> None:
+        if not 1 <= k <= len(self._rows):
+            raise ValueError(f"k must be from 1 to {len(self._rows)}, not {k}.")
+
+    def _checked(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, bool]:
+        """The queries in the form of the points, and whether that is packed bits."""
+        if queries.ndim != 2 or queries.shape[1] != self._columns:
+            raise ValueError(
+                f"Queries must have {self._columns} columns, but their shape is {queries.shape}."
+            )
+        self._check_k(k)
+        queries = self._standardise(queries)
+        if self._words is not None and (words := bits.pack(queries)) is not None:
+            return words, True
+        queries = _finite(queries, copy=False)
+        if self._metric == "cosine":
+            queries = self._embedded(Rows(queries, queries.shape[1]), True).computed().values
+        return queries, False
+
+    def _embedded(self, rows: Rows, are_queries: bool) -> Rows:
+        embed = partial(cosine.embed, nominal=self._mismatch > 0, are_queries=are_queries)
+        return rows.then(embed, rows.columns + cosine.SPARE_COLUMNS)
+
+    def _space(self, rows: Rows) -> Space:
+        mismatch = self._mismatch
+        if self._metric == "cosine":
+            rows, mismatch = self._embedded(rows, False), cosine.embedded_mismatch(mismatch)
+        return Space(rows, read_only(mismatch), METRIC_CODES[self._metric])
+
     def _group(self, rows: np.ndarray) -> Groups:
-        # NaN is unequal to itself, so no amount of sorting would settle its group.
-        if rows.dtype.kind == "f":
-            run_in_slices(lambda part: _require_finite(rows[part]), *rows.shape)
-        return group_by_hash(rows) if self._columns > NARROW else group_in_space(rows, self._mismatch)
+        space = self._space(self._rows)
+        return group_by_hash(rows) if space.points.columns > NARROW else group_in_space(rows, space.mismatch)
 
-    def _searcher(self, method: str) -> Searcher:
-        # Two threads may both build it. A lock could stall the pool, which the builder needs.
-        if method not in self._searchers:
-            self._searchers[method] = self._build(method)
-        return self._searchers[method]
+    def _merge(self) -> tuple[Groups, np.ndarray, Methods]:
+        # Two threads may both do it. A lock could stall the pool, which this needs.
+        if self._merged is None:
+            space = self._space(self._rows)
+            rows, is_narrow = space.points, space.points.columns <= NARROW
+            if rows.steps and self._words is None and (is_narrow or len(rows) * rows.columns <= HELD_CELLS):
+                rows = rows.computed()
+            # Wide rows are merged as they were given. Any that the steps make equal still tie.
+            groups = self._group(rows.values if is_narrow else self._rows.values)
+            if is_narrow:
+                points = Rows(read_only(take_rows(rows.values, groups.firsts())), rows.columns)
+            else:
+                points = replace(rows, chosen=groups.firsts())
+            words = None if self._words is None else take_rows(self._words, groups.firsts())
+            methods = Methods(space._replace(points=points), words, groups, self._method)
+            self._merged = groups, groups.group_of_row(), methods
+        return self._merged
 
-    def _build(self, method: str) -> Searcher:
-        squared = self._metric == "euclidean"
-        if method == "bits":
-            return bits.BitScan(self._points, squared)
-        points = bits.unpack(self._points, self._columns) if self._packed else self._points
-        space = Space(read_only(points), read_only(self._mismatch), squared)
-        if method == "plain":
-            return PlainScan(space)
-        if method == "tree":
-            return Tree(space, read_only(self._groups.depths))
-        return BlockScan(space, rotate=squared and method == "rotated blocks")
-
-    def _search_groups(
+    def _run(
         self,
         distinct: np.ndarray,
         packed: bool,
@@ -126,25 +235,24 @@ class Index:
         k: int,
         consume: Consumer,
         progress: Progress,
+        ties: Ties,
     ) -> None:
         """Search one row of each group of equal queries."""
-        if not 1 <= k <= len(self.point_of_row):
-            raise ValueError(f"k must be from 1 to {len(self.point_of_row)}, not {k}.")
-        if not len(distinct):
-            return
-        self._asked += len(distinct)
-        points, k = len(self.counts), int(k)
-        method = self._method or pick_method(
-            points, self._columns, self._asked, k, self._metric, packed, self._combinations
-        )
-        if method == "bits" and not packed:
-            raise ValueError(f"The bits method needs 0/1 rows and queries in over {NARROW} columns.")
-        if packed and method != "bits":
+        methods = self._merge()[2]
+        searcher, counts, seconds = methods.choose(len(distinct), int(k), packed, ties)
+        if packed and not isinstance(searcher, bits.BitScan):
             distinct = bits.unpack(distinct, self._columns)
-        job = Job(self._searcher(method), read_only(self.counts), distinct, groups, k, consume)
-        job.run(query_seconds(method, points, self._columns, k, self._metric), progress)
+        Job(searcher, read_only(counts), distinct, groups, int(k), consume).run(seconds, progress)
 
 
-def _require_finite(rows: np.ndarray) -> None:
-    if not np.isfinite(rows).all():
-        raise ValueError("Every value must be finite.")
+def _finite(rows: np.ndarray, copy: bool) -> np.ndarray:
+    kept = np.empty_like(rows) if copy else rows
+
+    def check(part: slice) -> None:
+        if copy:
+            kept[part] = rows[part]
+        if rows.dtype.kind == "f" and not np.isfinite(kept[part]).all():
+            raise ValueError("Every value must be finite, not NaN or infinity.")
+
+    run_in_slices(check, *rows.shape)
+    return kept

@@ -18,8 +18,12 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from knn_core.runtime.compiling import compiled
 
-# Kernels allocate nothing, so they can do without reference counts, which threads would contend for.
-kernel: Any = partial(compiled, _nrt=False)
+
+def kernel(function: Any = None, **options: Any) -> Any:
+    """Kernels allocate nothing, so they can do without reference counts, which threads would contend for."""
+    return compiled(function, _nrt=False, **options) if function else partial(kernel, **options)
+
+
 # A piece of a kernel: never called from Python, which saves compiling the wrappers for that.
 inlined: Any = partial(
     njit, error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
@@ -82,8 +86,10 @@ def _call_llvm(builder: Any, name: str, value: Any) -> Any:
     return builder.call(function, [value])
 
 
-def _whole_numbers(lanes: _LanesType) -> Any:
-    return ir.VectorType(ir.IntType(lanes.dtype.bitwidth), lanes.count)
+def _as_integers(builder: Any, value: Any, bits: int) -> Any:
+    """Float lanes' bits, read as whole numbers of this size."""
+    size = 32 if isinstance(value.type.element, ir.FloatType) else 64
+    return builder.bitcast(value, ir.VectorType(ir.IntType(bits), value.type.count * size // bits))
 
 
 def _define(function: Any, arguments: int, emit: Callable[..., Any]) -> None:
@@ -156,12 +162,11 @@ def where_unequal(typing: Any, lanes: Any, other: Any, cost: Any) -> Any:
 
 @intrinsic
 def add_unequal_bits(typing: Any, counts: Any, lanes: Any, other: Any) -> Any:
-    """`counts` plus the number of bits in which `lanes` differ from `other`, all read as whole numbers."""
+    """Byte by byte, `counts` plus the number of bits in which `lanes` differ from `other`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = _whole_numbers(lanes)
         total, a, b = (
-            builder.bitcast(value, words) for value in _operands(context, builder, signature, values)
+            _as_integers(builder, each, 8) for each in _operands(context, builder, signature, values)
         )
         return builder.bitcast(
             builder.add(total, _call_llvm(builder, "ctpop", builder.xor(a, b))), values[0].type
@@ -171,10 +176,43 @@ def add_unequal_bits(typing: Any, counts: Any, lanes: Any, other: Any) -> Any:
 
 
 @intrinsic
-def count_as_number(typing: Any, counts: Any) -> Any:
-    """Ordinary lanes from the result of `add_unequal_bits`."""
-    return counts(counts), lambda context, builder, _, values: builder.sitofp(
-        builder.bitcast(values[0], _whole_numbers(counts)), values[0].type
+def sum_of_bytes(typing: Any, counts: Any) -> Any:
+    """Ordinary float32 lanes from the result of `add_unequal_bits`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = _as_integers(builder, values[0], 32)
+        for shift, mask in (8, 0x00FF00FF), (16, 0xFFFF):
+            low, high = words, builder.lshr(words, words.type(shift))
+            words = builder.add(builder.and_(low, words.type(mask)), builder.and_(high, words.type(mask)))
+        return builder.sitofp(words, values[0].type)
+
+    return counts(counts), emit
+
+
+@intrinsic
+def add_pair_products(typing: Any, totals: Any, lanes: Any, other: Any) -> Any:
+    """`totals`, read as int32, plus the two products of `lanes` and `other`, both read as pairs of int16."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total, a, b = _operands(context, builder, signature, values)
+        total, a, b = (_as_integers(builder, *each) for each in ((total, 32), (a, 16), (b, 16)))
+        wide = ir.VectorType(ir.IntType(32), a.type.count)
+        # LLVM knows this pattern, and makes one instruction of it.
+        products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+        even, odd = (
+            builder.shuffle_vector(products, products, total.type(list(range(first, wide.count, 2))))
+            for first in (0, 1)
+        )
+        return builder.bitcast(builder.add(total, builder.add(even, odd)), values[0].type)
+
+    return totals(totals, lanes, other), emit
+
+
+@intrinsic
+def as_number(typing: Any, totals: Any) -> Any:
+    """Ordinary float32 lanes from the result of `add_pair_products`."""
+    return totals(totals), lambda context, builder, _, values: builder.sitofp(
+        _as_integers(builder, values[0], 32), values[0].type
     )
 
 

@@ -1,15 +1,24 @@
-"""A few queries: measure every point, which is done before any other method has laid the points out."""
+"""A few queries: one pass over the rows as they lie, which is done before any method has laid them out."""
 
 import numpy as np
+from numpy import ndarray as A
 
+from knn_core.runtime.parallel import run_in_slices
+from knn_core.search import shortlist
 from knn_core.search.exact import Space
-from knn_core.search.shortlist import HEADROOM, Candidates, empty_candidates
+from knn_core.search.lanes import at_most, inlined, kernel, load, lowest_bit, repeat, store
+from knn_core.search.shortlist import HEADROOM, OVERFLOW, Candidates, Margin
+from knn_core.search.tiles import CODES, GAPS, SQUARES, add_to_four
 from knn_core.settings import TOLERANCE
+
+AT_ONCE = 8  # queries, one to a lane
+_SLACK = (1e-150, 0.0)  # the square of a smaller gap may vanish
 
 
 class PlainScan:
     def __init__(self, space: Space) -> None:
-        self._space = space
+        self._space, self._margin = space, Margin(space.squared, 1 + 2 * TOLERANCE, 1e300)
+        self._costs = np.minimum(space.mismatch, 1e154) ** 2 if space.squared else space.mismatch.copy()
 
     def arrange(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return queries, np.arange(len(queries))
@@ -17,13 +26,84 @@ class PlainScan:
     def propose(
         self, queries: np.ndarray, placed: np.ndarray, k: int, room: int, crowded: bool
     ) -> Candidates:
-        count = len(self._space.points)
-        everything = Candidates(np.array([count]), np.arange(count, dtype=np.int32), np.empty(count))
-        found, used, kth = empty_candidates(len(queries), room), 0, min(k, count) - 1
-        for query in range(len(queries)):
-            measured = self._space.measure(queries[query : query + 1], everything).scores
-            near = np.flatnonzero(measured / (1 + 2 * TOLERANCE) <= np.partition(measured, kth)[kth])
-            if len(near) + HEADROOM <= room:
-                stretch, found.sizes[query] = slice(used, used + len(near)), len(near)
-                found.points[stretch], found.scores[stretch], used = near, measured[near], stretch.stop
-        return found
+        """Each slice of the points puts up its own candidates."""
+        points, count = self._space.points, len(queries)
+        lanes = np.zeros((points.columns, count + -count % AT_ONCE))
+        lanes[:, :count] = queries.T
+
+        def scan(part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            sizes, shape = (
+                np.empty(count, np.int64),
+                (count, min(room, part.stop - part.start + 1 + HEADROOM)),
+            )
+            lists, work = (sizes, np.empty(shape, np.int32), np.empty(shape)), np.empty((6, AT_ONCE))
+            _scan(*points.locate(part), self._costs, self._margin, lanes, k, work, *lists)
+            owners, entries = np.nonzero(np.arange(max(sizes.max(), 0)) < sizes[:, None])
+            return sizes, owners, lists[1][owners, entries] + np.int32(part.start)
+
+        sizes, owners, listed = map(np.concatenate, zip(*run_in_slices(scan, *points.shape), strict=True))
+        sizes = sizes.reshape(-1, count)
+        overflowed = (sizes == OVERFLOW).any(axis=0)
+        listed = listed[np.argsort(np.where(overflowed[owners], count, owners))]
+        found = Candidates(
+            np.where(overflowed, OVERFLOW, sizes.sum(axis=0)), listed, np.empty(len(listed) + HEADROOM)
+        )
+        return self._space.measure(queries, found)
+
+
+@kernel
+def _scan(
+    rows: A, places: A, costs: A, margin: Margin, lanes: A, k: int, work: A, sizes: A, points: A, scores: A
+) -> None:
+    limits, due, room = work[4], work[5], points.shape[1] - HEADROOM
+    for first in range(0, len(sizes), AT_ONCE):
+        queries = min(AT_ONCE, len(sizes) - first)
+        for lane in range(AT_ONCE):
+            limits[lane], due[lane] = np.inf if lane < queries else -np.inf, k
+        for lane in range(queries):
+            sizes[first + lane] = 0
+        for start in range(0, len(places), 4):
+            if not _score_four(rows, places, start, costs, margin.squared, lanes, first, work):
+                continue
+            for slot in range(min(4, len(places) - start)):
+                mask = at_most(load(work, (slot, 0), AT_ONCE), load(limits, (0,), AT_ONCE))
+                while mask:
+                    lane, mask = lowest_bit(mask), mask & (mask - 1)
+                    query, size = first + lane, sizes[first + lane] + 1
+                    points[query, size - 1], scores[query, size - 1] = start + slot, work[slot, lane]
+                    if size >= min(due[lane], room):
+                        size, limits[lane] = shortlist.trim(
+                            points[query], scores[query], size, k, limits[lane], _SLACK, margin
+                        )
+                        due[lane] = shortlist.next_trim(size, k)
+                        if size >= room:
+                            size, limits[lane] = OVERFLOW, -np.inf
+                    sizes[query] = size
+
+
+@inlined
+def _score_four(
+    rows: A, places: A, start: int, costs: A, squared: bool, lanes: A, first: int, work: A
+) -> bool:
+    """Put four rows' scores in `work`, if any is within its query's limit."""
+    last = len(places) - 1
+    one, two = rows[places[start]], rows[places[min(start + 1, last)]]
+    three, four = rows[places[min(start + 2, last)]], rows[places[min(start + 3, last)]]
+    a = b = c = d = repeat(0.0, AT_ONCE)
+    for column in range(np.uint64(len(costs))):
+        values, cost = load(lanes, (column, np.uint64(first)), AT_ONCE), costs[column]
+        cells = one[column], two[column], three[column], four[column]
+        if cost > 0:
+            a, b, c, d = add_to_four(np.int64(CODES), (a, b, c, d), values, cells, cost)
+        elif squared:
+            a, b, c, d = add_to_four(np.int64(SQUARES), (a, b, c, d), values, cells, cost)
+        else:
+            a, b, c, d = add_to_four(np.int64(GAPS), (a, b, c, d), values, cells, cost)
+    limits = load(work, (4, 0), AT_ONCE)
+    if not at_most(a, limits) | at_most(b, limits) | at_most(c, limits) | at_most(d, limits):
+        return False
+    store(work, (0, 0), a)
+    store(work, (1, 0), b)
+    store(work, (2, 0), c)
+    store(work, (3, 0), d)
+    return True

@@ -8,17 +8,22 @@ from numpy import ndarray as A
 from knn_core.search import shortlist
 from knn_core.search.exact import sort_pairs
 from knn_core.search.lanes import aligned, at_most, inlined, kernel, load, lowest_bit, repeat, store
-from knn_core.search.shortlist import HEADROOM, OVERFLOW, Candidates, Margin, Slack
+from knn_core.search.shortlist import HEADROOM, OVERFLOW, UNTRIED, Candidates, Margin, Slack
 from knn_core.search.tiles import (
     CODES,
     GAPS,
     SQUARES,
+    STRIP,
+    STRIPS,
     WIDTH,
     Blocks,
-    Queries,
+    Encoded,
     add_column,
-    score_tile,
+    score_strip,
 )
+
+_WHOLE_STRIP = (1 << STRIP) - 1 if STRIP < 64 else -1  # a bit for each lane, in an int64
+_LONG_WORK = 1 << 22  # words of a block, scored for four queries: some hundredths of a second
 
 
 class Batch(NamedTuple):
@@ -35,8 +40,9 @@ class Batch(NamedTuple):
     scores: np.ndarray  # (WIDTH, room)
 
 
-def scan(blocks: Blocks, margin: Margin, queries: Queries, k: int, room: int) -> Candidates:
-    count, lists = len(blocks.values), min(WIDTH, len(queries.values))
+def scan(blocks: Blocks, margin: Margin, queries: Encoded, slacks: A, k: int, room: int) -> Candidates:
+    """`slacks` (queries, 2) holds each query's Slack."""
+    count, lists = len(blocks.boxes), min(WIDTH, len(slacks))
     batch = Batch(
         np.empty((blocks.boxes.shape[1], WIDTH), np.float32),
         np.empty((count, WIDTH), np.float32),
@@ -48,24 +54,36 @@ def scan(blocks: Blocks, margin: Margin, queries: Queries, k: int, room: int) ->
         np.empty((lists, room), np.int32),
         np.empty((lists, room)),
     )
-    found = shortlist.empty_candidates(len(queries.values), room)
-    _scan(blocks, margin, queries, k, batch, *found)
+    found = shortlist.empty_candidates(len(slacks), room)
+    found.sizes[:] = UNTRIED
+    _scan(blocks, margin, queries, slacks, k, batch, *found)
     return found
 
 
 @kernel
 def _scan(
-    blocks: Blocks, margin: Margin, everyone: Queries, k: int, batch: Batch, sizes: A, points: A, scores: A
+    blocks: Blocks,
+    margin: Margin,
+    everyone: Encoded,
+    all_slacks: A,
+    k: int,
+    batch: Batch,
+    sizes: A,
+    points: A,
+    scores: A,
 ) -> None:
-    used = 0
+    used = work = 0
     for first in range(0, len(sizes), WIDTH):
-        values, factors, norms, slacks = everyone
-        queries = Queries(values[first : first + WIDTH], factors[first:], norms[first:], slacks[first:])
-        _plan_visits(blocks, margin.squared, queries.values, batch)
-        _visit_blocks(blocks, margin, queries, k, batch)
-        for query in range(len(queries.values)):
+        if work > _LONG_WORK:
+            return
+        placed, words, norms, units = everyone
+        queries = Encoded(placed[first : first + WIDTH], words[first:], norms[first:], units[first:])
+        slacks = all_slacks[first : first + WIDTH]
+        _plan_visits(blocks, margin.squared, queries.placed, batch)
+        work += _visit_blocks(blocks, margin, queries, slacks, k, batch) * (words.shape[1] + 4)
+        for query in range(len(slacks)):
             size = sizes[first + query] = _trim(
-                batch, np.uint64(query), k, _slack_of(queries, np.uint64(query)), margin
+                batch, np.uint64(query), k, _slack_of(slacks, np.uint64(query)), margin
             )
             for entry in range(size):
                 points[used], scores[used] = (
@@ -81,7 +99,7 @@ def _plan_visits(blocks: Blocks, squared: bool, queries: A, batch: Batch) -> Non
     for lane in range(WIDTH):
         for column in range(len(batch.columns)):
             batch.columns[column, lane] = queries[min(lane, len(queries) - 1), column]
-    for block in range(len(blocks.values)):
+    for block in range(len(blocks.boxes)):
         total = repeat(np.float32(0), WIDTH)
         for column in range(len(batch.columns)):
             values, cost = load(batch.columns, (column, 0), WIDTH), blocks.costs[column]
@@ -99,34 +117,43 @@ def _plan_visits(blocks: Blocks, squared: bool, queries: A, batch: Batch) -> Non
 
 
 @inlined
-def _visit_blocks(blocks: Blocks, margin: Margin, queries: Queries, k: int, batch: Batch) -> None:
-    limits = batch.limits
+def _visit_blocks(blocks: Blocks, margin: Margin, queries: Encoded, slacks: A, k: int, batch: Batch) -> int:
+    """Returns the number of times that four queries visited a block."""
+    limits, visits = batch.limits, 0
     for query in range(WIDTH):
-        limits[query] = np.inf if query < len(queries.values) else -np.inf
+        limits[query] = np.inf if query < len(slacks) else -np.inf
         batch.sizes[0, query], batch.sizes[1, query] = 0, k
     for block in batch.visits[1]:
         waiting = at_most(load(batch.floors, (block, 0), WIDTH), load(limits, (0,), WIDTH))
+        points = len(blocks.points) - block * WIDTH
+        filled = (1 << points) - 1 if points < WIDTH else -1
         while waiting:
             # Where fewer than four queries wait, the first one fills the tile.
             a, waiting = _take(waiting, np.uint64(0))
             b, waiting = _take(waiting, a)
             c, waiting = _take(waiting, a)
             d, waiting = _take(waiting, a)
-            four = a, b, c, d
-            if score_tile(
-                blocks, block, queries, four, (limits[a], limits[b], limits[c], limits[d]), batch.tile
-            ):
+            four, their_limits, scored = (a, b, c, d), (limits[a], limits[b], limits[c], limits[d]), 0
+            for strip in range(STRIPS):
+                if score_strip(
+                    blocks, np.uint64(block * STRIPS + strip), queries, four, their_limits, batch.tile
+                ):
+                    scored |= _WHOLE_STRIP << strip * STRIP
+            visits += 1
+            if scored:
                 for slot in range(1 + (b != a) + (c != a) + (d != a)):
+                    query = four[slot]
                     _collect(
                         batch,
-                        four[slot],
+                        query,
                         slot,
-                        block,
-                        len(blocks.points),
+                        block * WIDTH,
+                        scored & filled,
                         k,
-                        _slack_of(queries, four[slot]),
+                        _slack_of(slacks, query),
                         margin,
                     )
+    return visits
 
 
 @inlined
@@ -136,18 +163,16 @@ def _take(waiting: int, otherwise: np.uint64) -> tuple[np.uint64, int]:
 
 
 @inlined
-def _slack_of(queries: Queries, query: int) -> Slack:
-    return queries.slacks[query, 0], queries.slacks[query, 1]
+def _slack_of(slacks: A, query: int) -> Slack:
+    return slacks[query, 0], slacks[query, 1]
 
 
 @inlined
 def _collect(
-    batch: Batch, query: int, slot: int, block: int, points: int, k: int, slack: Slack, margin: Margin
+    batch: Batch, query: int, slot: int, first: int, scored: int, k: int, slack: Slack, margin: Margin
 ) -> None:
     """Put the good scores in one row of the tile on its query's shortlist."""
-    mask, first = at_most(load(batch.tile, (slot, 0), WIDTH), batch.limits[query]), block * WIDTH
-    if points - first < WIDTH:
-        mask &= (1 << (points - first)) - 1
+    mask = at_most(load(batch.tile, (slot, 0), WIDTH), batch.limits[query]) & scored
     if mask:
         size = shortlist.add(
             batch.lanes[query], batch.scores[query], batch.sizes[0, query], mask, first, batch.tile[slot]

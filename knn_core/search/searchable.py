@@ -31,10 +31,13 @@ class Searchable(Protocol):
         """As `search`, with the training rows as the queries."""
 
 
-def nearest_rows(index: Searchable, groups: Groups, queries: Any, k: int) -> tuple[np.ndarray, np.ndarray]:
+def nearest_rows(
+    index: Searchable, groups: Groups, queries: Any, k: int, progress: Progress = no_progress, **options: Any
+) -> tuple[np.ndarray, np.ndarray]:
     """(distances, rows), exactly k per query. With None, each training row's nearest other rows.
 
     `groups` are the index's points. Rows at the same distance come in their order, then by row number.
+    `options` go to the search.
     """
     shape = (len(groups.order) if queries is None else queries.shape[0], k)
     distances, rows = np.empty(shape), np.empty(shape, np.int64)
@@ -45,7 +48,7 @@ def nearest_rows(index: Searchable, groups: Groups, queries: Any, k: int) -> tup
         list_rows(order, bounds, queries is None, *nearest, distances, rows)
 
     if queries is None:
-        index.search_own_rows(k + 1, fill)
+        index.search_own_rows(k + 1, fill, progress, **options)
     else:
-        index.search(queries, k, fill)
+        index.search(queries, k, fill, progress, **options)
     return distances, rows

@@ -15,7 +15,7 @@ from knn_core.search.lanes import at_most, count_bits, inlined, load, lowest_bit
 _STEP = 16
 # Room that a list needs beyond its entries: the most that one `add` brings, and the padding of `trim`.
 HEADROOM = 64 + _STEP
-OVERFLOW = -1
+OVERFLOW, UNTRIED = -1, -2
 # The error that does not grow with the distance, for one query: (in a distance, in a score).
 Slack = tuple[float, float]
 
@@ -23,7 +23,7 @@ Slack = tuple[float, float]
 class Candidates(NamedTuple):
     """Points that include all of each query's neighbours, query after query."""
 
-    sizes: np.ndarray  # int64; OVERFLOW, and no points, for a query that needs more room than it was given
+    sizes: np.ndarray  # int64; a query with no points is UNTRIED, or needs more room than it had: OVERFLOW
     points: np.ndarray  # int32
     scores: np.ndarray  # float64, with at least 32 unused entries at the end
 
@@ -91,12 +91,13 @@ def _bound_kth(scores: A, size: int, k: int, ceiling: float) -> float:
     low = high = 0.0
     for entry in range(k):
         high = max(high, scores[entry])
-    high = min(high, ceiling)
-    while high - low > high / 1024 + 1e-300:
+    high, reached = min(high, ceiling), size
+    # Many scores lie close together where all points differ from the query in some nominal column.
+    while high - low > high * (1e-3 if reached <= 2 * k + _STEP else 1e-10) + 1e-300:
         middle, count = (low + high) / 2, 0
         for first in range(0, size, _STEP):
             count += count_bits(at_most(load(scores, (first,), _STEP), middle))
         if k <= count <= k + k // 8:
             return middle
-        low, high = (middle, high) if count < k else (low, middle)
+        low, high, reached = (middle, high, reached) if count < k else (low, middle, count)
     return high

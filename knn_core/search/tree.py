@@ -7,7 +7,8 @@ from numpy import ndarray as A
 
 from knn_core.search import shortlist
 from knn_core.search.exact import Space
-from knn_core.search.frame import unit_of
+from knn_core.search.frame import CLIP, EPSILON, UNDERFLOW, middle_of, sample_of, unit_of
+from knn_core.search.grouping import read_only
 from knn_core.search.lanes import (
     Lanes,
     aligned,
@@ -20,51 +21,84 @@ from knn_core.search.lanes import (
     store,
     where_unequal,
 )
-from knn_core.search.shortlist import HEADROOM, Candidates, Margin
+from knn_core.search.shortlist import HEADROOM, OVERFLOW, UNTRIED, Candidates, Margin, Slack
 from knn_core.settings import TOLERANCE
 
 BRANCHES = 32  # a node's boxes, which are measured together
 LEAF = 32  # the most points in a leaf, likewise
 _IS_LEAF = 0  # the root's number, which no child has
-_SLACK = (1e-150, 0.0)  # the square of a smaller gap may vanish
+_LONG_WORK = 1 << 19  # nodes and leaves scored: some hundredths of a second
 
 
 class Nodes(NamedTuple):
     cuts: np.ndarray  # (nodes, BRANCHES + 1): branch b holds the points from cuts[b] up to cuts[b + 1]
     children: np.ndarray  # (nodes, BRANCHES): the branch's own node, or _IS_LEAF
     boxes: np.ndarray  # (nodes, columns, 2, BRANCHES): lowest and highest values
-    columns: np.ndarray  # (columns, points + LEAF): the points, transposed and padded
+    columns: np.ndarray  # (columns, points + LEAF): the points, placed, transposed and padded
     mismatch: np.ndarray  # (columns,)
-    scale: float  # gaps are multiplied by it, so that their squares stay in range
+    # A value is placed at (value - centre) * scale, held within the clip so that its square stays in range.
+    centre: np.ndarray
+    scale: np.ndarray
+    clip: float
+    error: float  # of a placed row, as a share of its length
+    underflow: float  # the square of a smaller gap may vanish
 
 
 class Tree:
+    """Works in float32, and in float64 for queries that this leaves with a crowd of candidates."""
+
     def __init__(self, space: Space, depths: np.ndarray) -> None:
         """Points and `depths` are in the order of `group_in_space`, so any branch is a stretch of them."""
-        self._space = points, mismatch, squared = space
-        count, width = points.shape
+        self._space, count = space, len(space.points)
         # A node holds over LEAF points, and one with a child node has all its branches.
         cuts = np.empty((count // LEAF + count // (BRANCHES - 1) + 1, BRANCHES + 1), np.int32)
         children, levels = np.empty((len(cuts), BRANCHES), np.int32), np.empty(len(cuts), np.int64)
-        nodes = _branch_out(depths, cuts, children, levels)
+        nodes = _branch_out(read_only(depths), cuts, children, levels)
+        self._branches = cuts[:nodes], children[:nodes]
         self._stack_size = BRANCHES * (int(levels[nodes - 1]) + 1)
-        boxes, columns = aligned((nodes, width, 2, BRANCHES), np.float64), np.zeros((width, count + LEAF))
-        self._nodes = Nodes(
-            cuts[:nodes], children[:nodes], boxes, columns, mismatch, 1 / unit_of(points, mismatch)
+        self._nodes = {False: self._fit(precise=False)}
+
+    def _fit(self, precise: bool) -> Nodes:
+        points, mismatch, _ = self._space
+        dtype: Any = np.float64 if precise else np.float32
+        clip, error, underflow = (1e150, 0.0, 1e-150) if precise else (CLIP, 2 * EPSILON, UNDERFLOW)
+        nominal, unit = mismatch > 0, unit_of(points, mismatch)
+        nodes = Nodes(
+            *self._branches,
+            aligned((len(self._branches[0]), points.columns, 2, BRANCHES), dtype),
+            np.zeros((points.columns, len(points) + LEAF), dtype),
+            (
+                nominal * np.maximum(np.minimum(mismatch, clip * unit) / unit, underflow / points.columns)
+            ).astype(dtype),
+            np.where(nominal | precise, np.float64(0), middle_of(sample_of(points, 16))),
+            np.where(nominal, 1, 1 / unit),
+            clip,
+            error,
+            underflow,
         )
-        _fit_boxes(points, self._nodes)
-        self._margin = Margin(squared, 1 + 2 * TOLERANCE, 1e300)
+        _fit_boxes(points[:], nodes)
+        return nodes
 
     def arrange(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Merging equal queries has left them in spatial order already."""
-        return queries, np.arange(len(queries))
+        return queries[:, :0], np.arange(len(queries))
 
     def propose(
         self, queries: np.ndarray, placed: np.ndarray, k: int, room: int, crowded: bool
     ) -> Candidates:
+        if crowded not in self._nodes:
+            self._nodes[crowded] = self._fit(precise=crowded)
+        nodes, squared, width = self._nodes[crowded], self._space.squared, queries.shape[1]
+        growth = 1 + 2 * TOLERANCE + 3 * (width + 5) * nodes.error
+        # A clipped point has a score above this ceiling, from any query that is not nearly clipped itself.
+        margin = Margin(squared, growth, (nodes.clip / 4) ** (2 if squared else 1))
         found = shortlist.empty_candidates(len(queries), room)
+        found.sizes[:] = UNTRIED
         stack = np.empty(self._stack_size, np.int64), np.empty(self._stack_size)
-        _search(self._nodes, self._margin, queries, k, *stack, np.empty(max(LEAF, BRANCHES)), *found)
+        work = np.empty(width, nodes.boxes.dtype), np.empty(max(LEAF, BRANCHES), nodes.boxes.dtype)
+        _search(
+            nodes, margin, read_only(queries.astype(np.float64, copy=False)), k, room, *stack, *work, *found
+        )
         return self._space.measure(queries, found)
 
 
@@ -111,10 +145,11 @@ def _fit_boxes(points: A, nodes: Nodes) -> None:
                 nodes.cuts[node, branch + 1],
             )
             for column in range(points.shape[1]):
-                low, high = np.inf, -np.inf
+                low, high = nodes.boxes.dtype.type(np.inf), nodes.boxes.dtype.type(-np.inf)
                 if child == _IS_LEAF:
                     for point in range(np.uint64(start), np.uint64(stop)):
-                        value = nodes.columns[column, point] = points[point, column]
+                        nodes.columns[column, point] = _place(nodes, column, points[point, column])
+                        value = nodes.columns[column, point]
                         low, high = min(low, value), max(high, value)
                 else:
                     for inner in range(BRANCHES):
@@ -124,27 +159,32 @@ def _fit_boxes(points: A, nodes: Nodes) -> None:
 
 
 @inlined
-def _add_gaps(total: Lanes, gaps: Lanes, mismatch: float, scale: float, squared: bool) -> Lanes:
-    gaps = (where_unequal(gaps, 0.0, mismatch) if mismatch > 0 else gaps) * scale
+def _place(nodes: Nodes, column: int, value: float) -> float:
+    return min(max((value - nodes.centre[column]) * nodes.scale[column], -nodes.clip), nodes.clip)
+
+
+@inlined
+def _add_gaps(total: Lanes, gaps: Lanes, mismatch: float, squared: bool) -> Lanes:
+    gaps = where_unequal(gaps, 0.0, mismatch) if mismatch > 0 else gaps
     return total + gaps * gaps if squared else total + abs(gaps)
 
 
 @inlined
 def _score_boxes(nodes: Nodes, node: int, query: A, squared: bool) -> Lanes:
-    total = repeat(0.0, BRANCHES)
+    total = repeat(query.dtype.type(0), BRANCHES)
     for column in range(len(query)):
         below = load(nodes.boxes, (node, column, 0, 0), BRANCHES) - query[column]
         above = repeat(query[column], BRANCHES) - load(nodes.boxes, (node, column, 1, 0), BRANCHES)
-        total = _add_gaps(total, max(max(below, above), 0.0), nodes.mismatch[column], nodes.scale, squared)
+        total = _add_gaps(total, max(max(below, above), 0.0), nodes.mismatch[column], squared)
     return total
 
 
 @inlined
 def _score_leaf(nodes: Nodes, start: int, query: A, squared: bool) -> Lanes:
-    total = repeat(0.0, LEAF)
+    total = repeat(query.dtype.type(0), LEAF)
     for column in range(len(query)):
         gaps = load(nodes.columns, (column, start), LEAF) - query[column]
-        total = _add_gaps(total, gaps, nodes.mismatch[column], nodes.scale, squared)
+        total = _add_gaps(total, gaps, nodes.mismatch[column], squared)
     return total
 
 
@@ -174,14 +214,15 @@ def _walk(
     query: A,
     k: int,
     limit: float,
+    slack: Slack,
     stack: A,
     floors: A,
     lane_scores: A,
     points: A,
     scores: A,
-) -> tuple[int, float]:
-    """List one query's candidates within `limit`. Returns their number, or OVERFLOW, and the final limit."""
-    size = top = node = 0
+) -> tuple[int, float, int]:
+    """List a query's candidates within `limit`. Returns their number or OVERFLOW, the limit and the work."""
+    size = top = node = work = 0
     trim_at = k if limit == np.inf else 2 * k + 8
     while True:
         boxes = _score_boxes(nodes, node, query, margin.squared)
@@ -196,20 +237,33 @@ def _walk(
                 np.uint64(stack[np.uint64(top)] // BRANCHES),
                 np.uint64(stack[np.uint64(top)] % BRANCHES),
             )
-            node = nodes.children[parent, branch]
+            node, work = nodes.children[parent, branch], work + 1
             if node == _IS_LEAF:
                 if size + HEADROOM > len(points):
-                    return shortlist.OVERFLOW, np.inf
+                    return OVERFLOW, np.inf, work
                 start, stop = nodes.cuts[parent, branch], nodes.cuts[parent, branch + np.uint64(1)]
                 leaf = _score_leaf(nodes, start, query, margin.squared)
                 store(lane_scores, (0,), leaf)
                 mask = at_most(leaf, limit) & ((1 << (stop - start)) - 1)
                 size = shortlist.add(points, scores, size, mask, start, lane_scores)
                 if size >= trim_at:
-                    size, limit = shortlist.trim(points, scores, size, k, limit, _SLACK, margin)
+                    size, limit = shortlist.trim(points, scores, size, k, limit, slack, margin)
                     trim_at = shortlist.next_trim(size, k)
         if node == _IS_LEAF:
-            return shortlist.trim(points, scores, size, k, limit, _SLACK, margin)
+            size, limit = shortlist.trim(points, scores, size, k, limit, slack, margin)
+            return size, limit, work
+
+
+@inlined
+def _place_query(nodes: Nodes, values: A, placed: A) -> Slack:
+    length = 0.0
+    for column in range(len(placed)):
+        placed[column] = _place(nodes, column, values[column])
+        length += abs(placed[column]) * (nodes.mismatch[column] == 0)
+    # A point is no longer than the query plus their distance, so the query's length bounds both errors.
+    return 7 * nodes.error * length + 3 * nodes.underflow * len(
+        placed
+    ) if length < nodes.clip / 2 else np.inf, 0.0
 
 
 @kernel
@@ -218,28 +272,29 @@ def _search(
     margin: Margin,
     queries: A,
     k: int,
+    room: int,
     stack: A,
     floors: A,
+    placed: A,
     lane_scores: A,
     sizes: A,
     points: A,
     scores: A,
 ) -> None:
-    used, reach = 0, np.inf
-    stretch = (1 + 3 / np.sqrt(k)) ** ((2 if margin.squared else 1) / queries.shape[1])
-    query = 0
-    while query < len(queries):
+    query = used = work = 0
+    reach, stretch = np.inf, (1 + 3 / np.sqrt(k)) ** ((2 if margin.squared else 1) / queries.shape[1])
+    while query < len(queries) and work < _LONG_WORK:
         # Queries come in spatial order, so the last one's reach is a good guess. It held if the search
         # ends with a lower limit; otherwise the query is searched again without a guess.
-        guess = reach * stretch
-        size, reach = _walk(
-            nodes, margin, queries[query], k, guess, stack, floors, lane_scores, points[used:], scores[used:]
+        guess, slack = reach * stretch, _place_query(nodes, queries[query], placed)
+        listed = points[used : used + room], scores[used:]
+        size, reach, its_work = _walk(
+            nodes, margin, placed, k, guess, slack, stack, floors, lane_scores, *listed
         )
-        if size == shortlist.OVERFLOW:
-            return
-        if reach < guess or guess == np.inf:
+        work += its_work
+        if size == OVERFLOW or reach < guess or guess == np.inf:
             sizes[query] = size
-            used += size
+            used += max(size, 0)
             query += 1
         else:
             reach = np.inf

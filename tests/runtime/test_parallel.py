@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from knn_core.runtime.parallel import THREADS, part_of, run_in_slices, run_tasks
+from knn_core.runtime.parallel import THREADS, part_of, run_in_slices, run_in_turns, run_tasks
 
 
 def test_results_come_in_task_order():
@@ -59,6 +59,25 @@ def test_a_short_job_gets_its_turn_during_a_long_one():
     short_job_done.set()
     long_job.join()
     assert results[-1]
+
+
+def test_long_tasks_take_turns_and_can_be_stopped_midway():
+    steps, shares = [], []
+
+    def endless(name):
+        while True:
+            steps.append(name)
+            time.sleep(0.002)
+            yield 1
+
+    def watch(share):
+        shares.append(share)
+        if len(set(steps)) > THREADS:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        run_in_turns([endless(name) for name in range(THREADS + 1)], 10**6, watch)
+    assert shares == sorted(shares)
 
 
 @pytest.mark.parametrize(("rows", "cells_per_row"), [(0, 5), (7, 0), (7, 10**9), (100_000, 30)])

@@ -101,8 +101,28 @@ def test_nominal_columns_with_unseen_codes(nominal_share, method, metric, column
         assert_exact(values[:-70], values[-80:], 5, metric, mismatch, method)
 
 
+@pytest.mark.parametrize(("method", "columns"), [("tree", 3), ("blocks", 40), ("plain", 15), (None, 40)])
+@pytest.mark.parametrize("nominal", [0, 2])
+def test_cosine(method, columns, nominal):
+    rng = np.random.default_rng(columns)
+    values = rng.integers(-2, 3, (400, columns)) * rng.choice([0, 1, 1, 3, 2.0**-700, 2.0**700], (400, 1))
+    values[300:, nominal:] = 7 * values[:100, nominal:]
+    values[:, :nominal], mismatch = rng.integers(0, 3, (400, nominal)), 0.5 * (np.arange(columns) < nominal)
+    numbers = values[:, nominal:]
+    units = numbers / np.hypot.reduce(abs(numbers), axis=1, keepdims=True).clip(1e-300)
+    truth = 1 - units @ units.T + 0.5 * (values[:, None, :nominal] != values[:, :nominal]).sum(axis=2)
+
+    index = Index(values[30:], "cosine", mismatch, method)
+    for queries, their_truth in (values[:60], truth[:60, 30:]), (None, truth[30:, 30:]):
+        for query, (points, distances) in neighbours_of(index, queries, 4).items():
+            of_point = np.empty(len(index.counts))
+            of_point[index.point_of_row] = own = their_truth[query]
+            assert set(points) == set(index.point_of_row[own <= np.sort(own)[3] + 1e-12])
+            np.testing.assert_allclose(distances, of_point[points], atol=1e-14)
+
+
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("columns", [17, 64, 100, 1024])
+@pytest.mark.parametrize("columns", [17, 64, 992, 1024])
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.float64])
 def test_bits(metric, columns, dtype):
     rng = np.random.default_rng(columns)

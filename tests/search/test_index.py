@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ import pytest
 
 from knn_core.search import Index, estimated_seconds, job
 from knn_core.search.choice import pick_method
+from knn_core.search.shortlist import UNTRIED
 
 KINDS = {
     "narrow": lambda rng, count: rng.integers(0, 6, (count, 3)) / 7,
@@ -186,6 +188,41 @@ def test_progress_reaches_one_and_raising_from_it_cancels():
     with pytest.raises(InterruptedError):
         index.search_own_rows(200, lambda block: blocks.append(len(block.queries)), cancel)
     assert sum(blocks) < 60_000
+
+
+@pytest.mark.parametrize("method", ["tree", "blocks"])
+def test_a_search_that_is_far_slower_than_expected_comes_back_in_short_steps(method):
+    # From near its centre, no part of a circle can be ruled out.
+    angles, rng = np.linspace(0, 6.28, 200_000), np.random.default_rng(0)
+    index = Index(
+        np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(1, 1.01, (200_000, 1)),
+        "euclidean",
+        method=method,
+    )
+    searcher = index._merge()[2].choose(1, 1, False, "every")[0]
+    queries = rng.normal(size=(8000, 2)) * 1e-6
+    sizes = searcher.propose(queries, queries, 1, 200, False).sizes
+    assert sizes[0] != UNTRIED
+    assert sizes[-1] == UNTRIED
+
+
+def test_a_slow_consumer_gets_small_blocks():
+    sizes = []
+
+    def consume(block):
+        sizes.append(len(block.queries))
+        time.sleep(1e-4 * len(block.queries))
+
+    Index(np.zeros((100_000, 1)), "euclidean").search(np.zeros((2000, 1)), 1, consume)
+    assert sum(sizes) == 2000
+    assert max(sizes) < 300
+
+
+def test_an_extended_index_is_that_of_all_the_rows(rows):
+    extended = Index(rows[:1000], "euclidean").extended(rows[1000:])
+    np.testing.assert_array_equal(
+        extended.nearest_rows(None, 3), Index(rows, "euclidean").nearest_rows(None, 3)
+    )
 
 
 def test_duplicates_share_their_neighbours():
