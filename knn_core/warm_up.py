@@ -3,7 +3,7 @@
 import numpy as np
 
 from knn_core import search
-from knn_core.dataset import Dataset
+from knn_core.dataset import TEXT, Dataset
 from knn_core.digits import built_in_digits
 from knn_core.digits.classifier import built_in_classifier
 from knn_core.model.pipeline import Model
@@ -21,6 +21,15 @@ def warm_up() -> None:
     search.warm_up()
     forest = Model.fit(model.training, Settings(weights="gaussian", recipe=Recipe()))
     forest.why(model.training.take(slice(1)))
+    texts = Dataset(
+        np.arange(2.0)[:, None],
+        np.arange(2, dtype=np.int32),
+        ("A", "B"),
+        ("text",),
+        (("one", "two"),),
+        kinds=(TEXT,),
+    )
+    Model.fit(texts, Settings(recipe=Recipe("terms"))).vote(texts)
 
 
 if __name__ == "__main__":
