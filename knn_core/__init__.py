@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from knn_core.evaluation import sweep_k
     from knn_core.model.pipeline import Model
     from knn_core.table_estimators import TableClassifier, TableRegressor
+    from knn_core.tables import NO_TARGET
 
 __all__ = [
+    "NO_TARGET",
     "KNNClassifier",
     "KNNRegressor",
     "Model",
@@ -27,6 +29,7 @@ _MODULES = {
     "evaluation": ("sweep_k",),
     "model.pipeline": ("Model",),
     "table_estimators": ("TableClassifier", "TableRegressor"),
+    "tables": ("NO_TARGET",),
 }
 
 

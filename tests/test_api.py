@@ -75,3 +75,11 @@ def test_estimators_work_in_searches_and_pipelines():
     assert search.classes_[search.predict_proba(X).argmax(axis=1)].tolist() == search.predict(X).tolist()
     numbers = X[["income", "debt"]].to_numpy()
     assert TableClassifier(1).fit(numbers, y).score(numbers, y) > 0.99
+
+
+def test_a_model_with_nothing_to_predict_is_kept_for_finding_similar_rows(tmp_path):
+    knn_core.fit(TRAIN, knn_core.NO_TARGET).save(tmp_path / "m.knn")
+    model = knn_core.load(tmp_path / "m.knn")
+    assert model.similar(TRAIN.head(1).assign(id="new"), k=1)["neighbour"].tolist() == [TRAIN["id"][0]]
+    with pytest.raises(InputError, match="no column to predict"):
+        model.predict(NEW)

@@ -47,6 +47,14 @@ def fitted_model(training: Dataset, schema: Schema | None, notes: tuple[str, ...
     return replace(model, notes=(*notes, *more))
 
 
+def refuse_training_flags(args: Namespace) -> None:
+    for flag in TRAINING_FLAGS:
+        if getattr(args, flag, None):
+            raise InputError(
+                f"--{flag.replace('_', '-')} goes with training rows: a saved model has its own."
+            )
+
+
 def table_model(args: Namespace) -> Model:
     """Fitted on `args.train`, or opened from `args.model`."""
     if args.train:
@@ -54,11 +62,8 @@ def table_model(args: Namespace) -> Model:
         training, schema, notes = table.dataset, table.schema, table.notes
         del table  # its cells would add to the fit's peak memory
         return fitted_model(training, schema, notes, args)
-    if given := [flag for flag in TRAINING_FLAGS if getattr(args, flag)]:
-        raise InputError(
-            f"--{given[0].replace('_', '-')} goes with -r or with fit: a saved model has its own."
-        )
-    model = replace(load(args.model), notes=())
+    refuse_training_flags(args)
+    model = load(args.model)
     if model.training.holds_bitmaps:
         raise InputError(f"{args.model} is a model of digits; use it with: knn-workbench digits -m.")
     if args.positive or args.threshold is not None or args.cost:

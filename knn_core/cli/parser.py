@@ -162,6 +162,7 @@ def add_similar_arguments(command: argparse.ArgumentParser) -> None:
     chosen = command.add_argument_group("who chose what")
     chosen.add_argument("--items", metavar="COLUMN", help="what was chosen")
     chosen.add_argument("--by", metavar="COLUMN", help="who chose it")
+    chosen.add_argument("--baskets", action="store_true", help="each line is a basket (default: a guess)")
     add_distance_arguments(command.add_argument_group("distance"))
     add_table_arguments(command)
 
@@ -222,6 +223,7 @@ def build_parser() -> Parser:
         ("fit", "save a model of a table or of digits", add_fit_arguments),
         ("predict", "answer the rows of a table", add_predict_arguments),
         ("sweep", "measure the error at each k", add_sweep_arguments),
+        ("similar", "find the nearest rows, or items chosen together", add_similar_arguments),
         ("digits", "read handwritten digits", add_digits_arguments),
     ):
         command = commands.add_parser(name, help=meaning, description=meaning.capitalize() + ".")

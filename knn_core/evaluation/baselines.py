@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.dataset import TEXT, Dataset
+from knn_core.dataset import CATEGORY, TEXT, Dataset
 from knn_core.evaluation.risk import break_even
 from knn_core.evaluation.splits import Plan, Split
 from knn_core.evaluation.sweep import Sweep, cross_validate
 from knn_core.features import Scaling
+from knn_core.features.text import Vocabulary
 from knn_core.model.decisions import positive_code, reaches
 from knn_core.row_order import sample
 from knn_core.runtime.parallel import Progress
@@ -19,6 +20,7 @@ LINEAR, FOREST, BOOSTING = BASELINES = ("linear model", "random forest", "boosti
 MOST_ROWS, MOST_CELLS = 20_000, 1_000_000  # to learn from, which bounds the time of a split
 MOST_CATEGORIES = 50
 MOST_BOOSTED_CLASSES = 30  # it grows a hundred trees for each
+MOST_TERMS = 30_000
 TOPICS = 100  # trees get a text's main directions, since they need few and dense columns
 
 
@@ -55,7 +57,6 @@ def _as_numbers(training: Dataset, test: Dataset, dense: bool) -> list[Any]:
     """Both as matrices: numbers standardised, categories as indicators and texts by TF-IDF."""
     from scipy import sparse
     from sklearn.decomposition import TruncatedSVD
-    from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.preprocessing import OneHotEncoder
 
     both = training, test
@@ -64,18 +65,15 @@ def _as_numbers(training: Dataset, test: Dataset, dense: bool) -> list[Any]:
     scaling = Scaling.fit(training, Settings(scaling="standard"))
     # Trees work in float32.
     blocks = [[scaling.transform(rows)[:, ~training.nominal].clip(-1e30, 1e30) for rows in both]]
-    for column in np.flatnonzero(training.nominal).tolist():
+    for column in training.columns_of(CATEGORY):
         known, asked = (rows.values[:, [column]] for rows in both)
         encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_CATEGORIES, sparse_output=False)
-        if training.kinds[column] == TEXT:
-            texts = np.array(training.categories[column], object)
-            known, asked = (texts[codes[:, 0].astype(int)] + " ." for codes in (known, asked))
-            encoder = TfidfVectorizer(
-                analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True, max_features=100_000
-            )
-        known, asked = encoder.fit_transform(known), encoder.transform(asked)
-        if dense and sparse.issparse(known):
-            topics = TruncatedSVD(min(TOPICS, *known.shape), random_state=0)
+        blocks.append([encoder.fit_transform(known), encoder.transform(asked)])
+    for column in training.columns_of(TEXT):
+        vocabulary = Vocabulary.fit(training, column, MOST_TERMS)
+        known, asked = (vocabulary.vectors(rows, 1, is_training=True) for rows in both)
+        if dense:
+            topics = TruncatedSVD(min(TOPICS, *known.shape), n_iter=2, random_state=0)
             known, asked = topics.fit_transform(known), topics.transform(asked)
         blocks.append([known, asked])
     if any(sparse.issparse(known) for known, _ in blocks):

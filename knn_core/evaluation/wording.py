@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from knn_core.dataset import BITMAP, Dataset
+from knn_core.dataset import BITMAP, TEXT, Dataset
 from knn_core.recipe import LEARNED
 from knn_core.settings import Decision, Settings
 from knn_core.wording import quote
@@ -27,7 +27,9 @@ def describe(settings: Settings, training: Dataset | None = None) -> str:
     parts = [CHOICE_NAMES[choice] for choice in (settings.metric, settings.weights, settings.scaling)]
     if settings.recipe is not None and settings.learns:
         parts = [LEARNED[settings.recipe.learns], CHOICE_NAMES[settings.weights]]
-    if training is not None and training.holds_bitmaps:
+    elif training is not None and training.kinds == (TEXT,):
+        parts = [CHOICE_NAMES["cosine"], CHOICE_NAMES[settings.weights], "terms weighted by TF-IDF"]
+    elif training is not None and training.holds_bitmaps:
         parts[-1] = "compared by " + ("shape" if BITMAP in training.kinds else "pixels")
     parts += ["balanced classes"] * settings.balanced + ["values clipped"] * (
         settings.clip and not settings.learns

@@ -30,7 +30,7 @@ from knn_core.wording import listing
 
 # Ties can bring in any number of voters. All of them vote; this many are listed or measured.
 MOST_LISTED = 300
-MOST_COLUMNS_PRINTED = 10
+MOST_VOTERS_PRINTED, MOST_COLUMNS_PRINTED = 30, 10
 MOST_COLUMNS_TRIED = 200
 TYPICAL_SAMPLE = 2_000
 MOST_ROWS_RELEARNED = 5_000  # to explain one of them by a distance that never saw it
@@ -135,7 +135,7 @@ class Explanation:
     @cached_property
     def influences(self) -> list[Influence]:
         """The columns whose values, if they were typical, would change the vote: the most first."""
-        if self.training.holds_bitmaps:
+        if self.training.holds_bitmaps or self.training.kinds == (TEXT,):
             return []
         columns, typical, changed = _with_typical_values(self.row, self.model.training, self.knn)
         if not len(columns):
@@ -178,11 +178,14 @@ class Explanation:
                 f"{number_text(self.usual_reach())}."
             )
         outside, nominal = self.features.outside(self.row)[0], self.training.nominal
+        is_text = np.array(self.training.kinds) == TEXT
         if (outside & ~nominal).any():
             clipped = ", so clipped to it" if self.model.settings.clip else ""
             yield f"Outside the training range{clipped}: {self._names(outside & ~nominal)}."
-        if (outside & nominal).any():
-            yield f"A category that training never saw: {self._names(outside & nominal)}."
+        if (outside & nominal & ~is_text).any():
+            yield f"A category that training never saw: {self._names(outside & nominal & ~is_text)}."
+        if (outside & is_text).any():
+            yield f"Training knows no word or letter sequence in: {self._names(outside & is_text)}."
 
     @property
     def remarks(self) -> Iterator[str]:
@@ -211,7 +214,10 @@ class Explanation:
     def lines(self) -> Iterator[str]:
         """All of it as plain text, but for the answer itself."""
         classes, columns = self.training.classes, self.training.columns
-        yield from frame_lines(self.voters)
+        most = max(self.k, MOST_VOTERS_PRINTED)
+        yield from frame_lines(self.voters.head(most))
+        if (more := len(self.all_voters.rows) - most) > 0:
+            yield f"and {more:,} more"
         if self.votes:
             yield "Vote: " + ", ".join(
                 f"{answer_text(code, classes)} {share:.0%}" for code, _, share in self.votes

@@ -18,6 +18,7 @@ from knn_core.model.decisions import decide, positive_code
 from knn_core.model.explanations import MOST_ROWS_RELEARNED, Explanation, explain_row
 from knn_core.model.knn import KNN, Poll
 from knn_core.model.predictions import USUAL_SHARE, Predictions, can_list_probabilities, flags_of
+from knn_core.model.similar import similar_rows
 from knn_core.model.state import State
 from knn_core.model.voting import Answers
 from knn_core.runtime.files import read_file, write_file
@@ -130,6 +131,11 @@ class Model(State):
                 f"explain takes one row with values, not {count_of(len(queries.dataset), 'row')}."
             )
         return self.why(queries.dataset)
+
+    def similar(self, new: Any = None, k: int = 5, *, to: Any = None) -> pd.DataFrame:
+        """The k nearest training rows of each new row, of the row with the id `to`, or of every row."""
+        ids = [] if to is None else np.atleast_1d(to).tolist()
+        return similar_rows(self, k, None if new is None else self.read(new), ids).frame()
 
     # Coded rows. None stands for the training rows, each answered without its own vote.
 
