@@ -2,34 +2,44 @@
 
 import streamlit as st
 
-from ui.shell import open_page
+from ui import widgets
+from ui.shell import EXPLORE, page
 
-open_page()
+with page(EXPLORE) as frame:
+    with st.spinner("Loading…"):
+        from ui.explore.ask import show_ask
+        from ui.explore.context import Context
+        from ui.explore.regions import show_regions
+        from ui.explore.testing import show_hold_out, show_second_file
+        from ui.explore.values import show_values
+        from ui.tables import controls
+        from ui.tables.current import open_model_input, show_facts, table_picker
 
-with st.spinner("Loading…"):
-    from ui.controls import model_controls
-    from ui.explore.ask import show_ask
-    from ui.explore.context import Context
-    from ui.explore.regions import show_regions
-    from ui.explore.testing import show_hold_out, show_second_file
-    from ui.explore.values import show_values
-    from ui.tables.current import table_picker
+    in_use = table_picker(frame)
+    with frame.side:
+        controls.k_slider(in_use)
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            with st.popover("Settings", size="small"):
+                controls.settings_controls(in_use)
+                controls.slider_end_input()
+            controls.show_settings(in_use)
+        with st.container(horizontal=True, gap="xsmall", wrap=False):
+            saving = st.container()
+            open_model_input()
+        show_facts(in_use)
 
-TABS = {
-    "Ask": show_ask,
-    "Test": show_hold_out,
-    "Predict a file": show_second_file,
-    "Regions": show_regions,
-    "Values": show_values,
-}
-
-with st.container():
-    table = table_picker()
-context = Context(table, *model_controls(table.dataset))
-
-for tab, show in zip(
-    st.tabs(list(TABS), key="tab", on_change="rerun", bind="query-params"), TABS.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            show(context)
+    tabs = {
+        "ask": ("Ask", show_ask),
+        "test": ("Test", show_hold_out),
+        "file": ("Predict a file", show_second_file),
+        "regions": ("Regions", show_regions),
+        "values": ("Values", show_values),
+    }
+    if not in_use.contents.dataset.target_name:
+        tabs = {"values": tabs["values"]}
+    name, tab = widgets.tabs({name: title for name, (title, _) in tabs.items()}, "tab")
+    with tab:
+        context = Context(in_use, in_use.fit)
+        with saving:
+            controls.save_button(in_use)
+        tabs[name][1](context)

@@ -2,56 +2,51 @@
 
 import streamlit as st
 
-from ui.shell import open_page
+from ui import widgets
+from ui.shell import K_SWEEP, page
 
-open_page()
+with page(K_SWEEP) as frame:
+    with st.spinner("Loading…"):
+        from ui.sweep.controls import job_controls, with_extras
+        from ui.sweep.curve import show_curve
+        from ui.sweep.digits import digits_subject
+        from ui.sweep.findings import show_findings, show_headline
+        from ui.sweep.one_k import k_picker, looked_at, show_one_k
+        from ui.sweep.running import current_study
+        from ui.sweep.table import table_subject, with_test_file
+        from ui.sweep.take_away import show_downloads, show_figures
+        from ui.tables.current import show_facts
 
-with st.spinner("Loading…"):
-    from ui.sweep.controls import job_controls
-    from ui.sweep.curve import show_curve
-    from ui.sweep.one_k import k_picker, show_one_k
-    from ui.sweep.running import current_study
-    from ui.sweep.subject import pick_subject, with_test_file
-    from ui.sweep.take_away import show_figures, show_take_away
-    from ui.sweep.tuning import show_tuning, tune_button
-    from ui.tables.current import show_notes
-    from ui.text import plain
-
-with st.container():
-    subject = pick_subject()
-job = job_controls(subject)
-with st.container():
+    with frame.side:
+        kinds = {"table": "A table", "digits": "Digits"}
+        kind = widgets.buttons("Sweep", kinds, "sweep", label_visibility="collapsed", width="stretch")
+    subject = digits_subject(frame) if kind == "digits" else table_subject(frame)
+    with frame.side:
+        job = job_controls(subject)
+        if subject.in_use:
+            show_facts(subject.in_use)
     if job.plan.kind == "file":
-        subject = with_test_file(subject)
+        with st.container():
+            subject = with_test_file(subject)
 
-headline, button = st.columns([6, 1], vertical_alignment="center")
-with button.container(horizontal_alignment="right"):
-    job = tune_button(subject, job)
-with headline:
-    study = current_study(subject, job)
-    first, *rest = map(plain, study.sentences)
-    st.markdown(f"**{first}**  \n{' '.join(rest)}")
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="headline"):
+        headline = st.container()
+        job = with_extras(subject, job)
+    with headline:
+        study = current_study(subject, job)
+        show_headline(study)
 
-with st.container():
-    for warning in study.warnings:
-        st.warning(plain(warning), icon=":material/warning:")
-    show_notes(study.notes)
-    show_tuning(subject, study)
-
-chart = st.container()
-k = k_picker(subject, study)
-with chart:
+    k = looked_at(study)
     show_curve(study, k)
+    k_picker(subject, study)
+    with st.container():
+        show_findings(study)
 
-one_k, figures, take_away = st.tabs(
-    ["This k", "All figures", "Take away"], key="view", on_change="rerun", bind="query-params"
-)
-if one_k.open:
-    with one_k:
-        show_one_k(subject, study, k)
-if figures.open:
-    with figures:
-        show_figures(study)
-if take_away.open:
-    with take_away:
-        show_take_away(subject, study, k)
+    view, tab = widgets.tabs({"k": "This k", "figures": "All figures", "downloads": "Take away"}, "view")
+    with tab:
+        if view == "k":
+            show_one_k(subject, study, k)
+        elif view == "figures":
+            show_figures(study)
+        else:
+            show_downloads(subject, study, k)

@@ -3,20 +3,19 @@
 import numpy as np
 import streamlit as st
 
-from knn_core.evaluation.metrics import Results as Scored
+from knn_core.evaluation.metrics import Results
 from ui.colours import COLOURS, INK
-from ui.memo import remember
 from ui.plot import Click, Figure, plot
-from ui.text import chart_text, plain
+from ui.text import chart_texts, plain
+from ui.workspace import Choices
 
 RIGHT_AND_WRONG = [[0, COLOURS[5] + "B0"], [0.5, "#80808010"], [1, COLOURS[4] + "B0"]]
 
 
 def _figure(names: list[str], counts: np.ndarray, chosen: list[int] | None) -> Figure:
     places = list(range(len(names)))
-    # Mistakes are shaded on their own scale, or the diagonal would drown them.
-    right = np.diag(np.diag(counts))
-    shade = np.sqrt(right / max(right.max(), 1)) - np.sqrt((counts - right) / max((counts - right).max(), 4))
+    # One scale for right and wrong answers. The root keeps a few mistakes visible beside many right ones.
+    shade = np.sqrt(counts / max(counts.max(), 1)) * np.where(np.eye(len(names)), 1, -1)
     small = len(names) <= 12
     cells = {
         "type": "heatmap",
@@ -52,35 +51,33 @@ def _figure(names: list[str], counts: np.ndarray, chosen: list[int] | None) -> F
             "line": {"color": INK, "width": 3},
         }
         layout["shapes"] = [frame]
-    return {"data": [cells], "layout": layout}
+    return {"data": [cells], "layout": layout, "toolbar": False}
 
 
-def confusion_matrix(scores: Scored, key: str, clickable: bool = True) -> tuple[int, int] | None:
-    """Draw the matrix. Returns the (true, predicted) class codes of the cell that the visitor chose."""
-    shown, counts = scores.confusion()
-    codes = shown.tolist()
-    chosen = remember(f"table.{key}.cell", scores.classes, list[tuple[int, int]])
-    cell = chosen[0] if chosen and set(chosen[0]) <= set(codes) else None
+def confusion_matrix(results: Results, key: str, within: Choices | None = None) -> tuple[int, int] | None:
+    """Draw the matrix. Returns the (true, predicted) class codes of the cell that the visitor chose.
+
+    The choice is kept `within` these choices, under `key`. Without them the cells cannot be clicked.
+    """
+    shown, counts = results.confusion()
+    codes, texts = shown.tolist(), within.texts(key) if within else []
+    places = [place for text in texts for place, code in enumerate(codes) if str(code) == text]
+    cell = (codes[places[0]], codes[places[1]]) if len(places) == 2 else None
 
     def choose(click: Click) -> None:
-        clicked = (codes[round(click.y)], codes[round(click.x)])
-        chosen[:] = [] if clicked == cell else [clicked]
+        if within:
+            within.set(key, (codes[round(click.y)], codes[round(click.x)]), cell)
 
-    names = [chart_text(scores.classes[code], 18) for code in codes]
-    figure = _figure(names, counts, [codes.index(code) for code in cell] if cell else None)
-    height = min(620, max(280, 120 + 28 * len(codes)))
+    figure = _figure(chart_texts([results.classes[code] for code in codes], 18), counts, cell and places)
+    height = min(620, max(250, 110 + 28 * len(codes)))
     plot(
-        figure,
-        key,
-        "Confusion matrix: rows by true and predicted class",
-        height,
-        choose if clickable else None,
+        figure, key, "Confusion matrix: rows by true and predicted class", height, choose if within else None
     )
-    if len(codes) < len(scores.classes):
-        st.caption(f"The {len(codes)} commonest of {len(scores.classes):,} classes.")
+    if len(codes) < len(results.classes):
+        st.caption(f"The {len(codes)} commonest of {len(results.classes):,} classes.")
     if cell:
-        true, answer = (plain(scores.classes[code]) for code in cell)
+        true, answer = (plain(results.classes[code]) for code in cell)
         st.caption(f"Showing true **{true}**, predicted **{answer}**. Click the cell again to show all.")
-    elif clickable:
+    elif within:
         st.caption("Click a cell to see what is in it.")
     return cell

@@ -9,7 +9,7 @@ UPLOAD = "upload"
 
 # These choices are about one table's columns, rows or classes. They stay with that table.
 _READING = "encoding sheet separator decimal header target task drop keep nominal numeric text id group time"
-_LOOKING = "missing match_case x y z across up line picked cell sweep_cell similar_to"
+_LOOKING = "missing match_case x y z across up change line picked test_confusion sweep_confusion similar_to"
 _MODELLING = "tune tuned positive threshold costs"
 _OF_A_TABLE = frozenset(f"{_READING} {_LOOKING} {_MODELLING}".split())
 TYPED = "row."  # and then a column's name

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 Result = TypeVar("Result")
+TUNINGS_KEPT = 4
 
 
 def _slots() -> dict[str, tuple[object, Any]]:
@@ -31,3 +32,14 @@ def forget(prefix: str) -> None:
     # A new dictionary, since an interrupted run may still be computing, and will store into the old one.
     slots = _slots().copy()
     st.session_state["memo"] = {slot: held for slot, held in slots.items() if not slot.startswith(prefix)}
+
+
+def remember_study(slot: str, key: object, compute: Callable[[], Result]) -> Result:
+    """For the steps of a study. A tuning is small and slow, so the last few stay, for every page to use."""
+    if slot != "tuning":
+        return remember(f"table.study.{slot}", key, compute)
+    kept = remember("table.tunings", None, list[tuple[object, Result]])
+    if not (found := [result for its_key, result in kept if its_key == key]):
+        found = [compute()]
+        kept[:] = [(key, found[0]), *kept][:TUNINGS_KEPT]
+    return found[0]

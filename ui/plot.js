@@ -29,7 +29,7 @@ function template(style) {
       margin: { l: 8, r: 8, t: 8, b: 8 },
       hovermode: "closest",
       hoverlabel: { bgcolor: theme("background-color"), font: { color: theme("text-color") }, align: "left" },
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant" },
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant", tracegroupgap: 0 },
       modebar: { bgcolor: "rgba(0,0,0,0)", color: "#8A8F98", activecolor: theme("text-color"), orientation: "v" },
       xaxis: axis,
       yaxis: axis,
@@ -90,7 +90,7 @@ async function draw(chart, data) {
   const layout = { ...figure.layout, height: data.height, template: template(style) };
   if (layout.scene) layout.scene.camera = shared.cameras.get(data.name) ?? fitted(layout.scene.camera, chart);
   const isNew = !chart.on;
-  const config = { displaylogo: false, modeBarButtons: [["toImage", layout.scene ? "resetCameraDefault3d" : "resetScale2d"]] };
+  const config = { displaylogo: false, displayModeBar: figure.toolbar === false ? false : "hover", modeBarButtons: [["toImage", layout.scene ? "resetCameraDefault3d" : "resetScale2d"]] };
   const drawing = Plotly.react(chart, figure.data, layout, config);
   if (isNew) listen(chart);
   await drawing;

@@ -15,7 +15,7 @@ import numpy as np
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-Figure = dict[str, Any]  # {"data": [trace, ...], "layout": {...}}, as in plotly.js
+Figure = dict[str, Any]  # {"data": [trace, ...], "layout": {...}} as in plotly.js, and "toolbar"
 Trace = dict[str, Any]
 
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")

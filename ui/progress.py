@@ -7,26 +7,29 @@ from time import monotonic
 import streamlit as st
 
 from knn_core.runtime.parallel import Progress
+from knn_core.runtime.waiting import time_left
+from ui.memory import Claim, room_to_read
 
 QUIET_SECONDS = 0.4
 SECONDS_BETWEEN_UPDATES = 0.15
 
 
 @contextmanager
-def progress_bar(label: str, warning: str | None = None) -> Iterator[Progress]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """A spinner, and a bar once the work reports. Neither appears for quick work.
 
     Drawing the bar is also what stops the job: Streamlit raises there when the visitor changes an input.
     """
-    next_update = monotonic() + QUIET_SECONDS
-    with st.spinner(f"{label} {warning} Change any input to stop it." if warning else label, show_time=True):
+    began = monotonic()
+    next_update = began + QUIET_SECONDS
+    with st.spinner(label, show_time=True):
         bar = None
 
         def report(share: float) -> None:
             nonlocal bar, next_update
             if monotonic() >= next_update:
-                bar = bar or st.empty()
-                bar.progress(min(share, 1.0))
+                bar, left = bar or st.empty(), time_left(monotonic() - began, share)
+                bar.progress(min(share, 1.0), left and f"{left} Change any input to stop it.")
                 next_update = monotonic() + SECONDS_BETWEEN_UPDATES
 
         try:
@@ -34,3 +37,13 @@ def progress_bar(label: str, warning: str | None = None) -> Iterator[Progress]:
         finally:
             if bar:
                 bar.empty()
+
+
+@contextmanager
+def reading(claim: Claim, name: str, data: bytes) -> Iterator[None]:
+    """Around the reading of a visitor's file."""
+    with st.spinner("Reading the file…", show_time=True):
+        note = st.empty()
+        with room_to_read(claim, name, data, lambda: note.caption("Waiting for other visitors' files…")):
+            note.empty()
+            yield

@@ -78,7 +78,9 @@ def compile_in_background() -> None:
 
     def load_and_compile() -> None:
         from knn_core.warm_up import warm_up
+        from ui.tables.catalogue import read_hosted
 
+        read_hosted()
         warm_up()
 
     threading.Thread(target=load_and_compile, name="knn-warm-up", daemon=True).start()

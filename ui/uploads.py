@@ -38,7 +38,7 @@ def uploader(
     )
 
 
-def file_chip(name: str, key: str, remove: Callable[[], object]) -> None:
+def file_chip(name: str, key: str, remove: Callable[[], None]) -> None:
     """A file in use, with the × that removes it."""
     st.button(
         plain(shortened(name, 28)),

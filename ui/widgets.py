@@ -35,12 +35,17 @@ class Screen:
 
 
 def synced(
-    key: str, value: Value, write: Callable[[Any], object], shape: object = None
+    key: str,
+    value: Value,
+    write: Callable[[Any], object],
+    shape: object = None,
+    read: Callable[[Any], Any] = lambda state: state,
 ) -> tuple[Value, dict[str, Any]]:
     """The starting value and the keywords for a widget that shows `value`, and hands edits to `write`.
 
     When anything else changes the value, or the options (`shape`), the widget is replaced. Setting its state
     would not do: if that run is interrupted, the browser's old value comes back as if it were an edit.
+    `read` takes the value from the widget's state, where the two differ.
     """
     screen = workspace().part(Screen)
     held, shape = screen.mounted.get(key), (screen.page, shape)
@@ -50,7 +55,7 @@ def synced(
     mounted = held
 
     def edited() -> None:
-        mounted.shows = st.session_state[mounted.key]
+        mounted.shows = read(st.session_state[mounted.key])
         write(mounted.shows)
 
     return mounted.started_at, {"key": mounted.key, "on_change": edited}
@@ -92,7 +97,7 @@ def pick(
 ) -> None:
     """A select box for a value that is more than one choice, or that other choices depend on."""
     start, sync = synced(key, value, write, dict(names))
-    index = list(names).index(start) if start in names else None
+    index = None if start is None or start not in names else list(names).index(start)
     st.selectbox(label, list(names), index, lambda option: names.get(option, str(option)), **sync, **options)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from knn_core.dataset import Dataset
+from knn_core.dataset import DATE, Dataset
 from knn_core.features import Scaling
 from knn_core.features.relevance import telling_scores
 from knn_core.model.pipeline import Model
@@ -22,6 +22,7 @@ GRID_MARGIN = 0.04
 class Axis(NamedTuple):
     title: str
     categories: tuple[str, ...] | None = None
+    days: tuple[float, float] | None = None  # for dates: the first and the last
 
 
 class View(Protocol):
@@ -41,12 +42,17 @@ def telling_columns(sample: Dataset) -> list[int]:
     return np.lexsort([-telling_scores(sample), np.array(crowded)]).tolist()
 
 
+def _axis(dataset: Dataset, space: Scaling, column: int) -> Axis:
+    days = (space.low[column], space.high[column]) if dataset.kinds[column] == DATE else None
+    return Axis(dataset.columns[column], dataset.categories[column], days)
+
+
 class ColumnView:
     """The rows in their own units. A single column is drawn against the target."""
 
     def __init__(self, dataset: Dataset, space: Scaling, columns: Sequence[int]) -> None:
         self._columns, self._space = list(columns), space
-        self.axes = [Axis(dataset.columns[column], dataset.categories[column]) for column in columns]
+        self.axes = [_axis(dataset, space, column) for column in columns]
         if len(columns) == 1:
             self.axes.append(Axis(dataset.target_name, dataset.classes))
 

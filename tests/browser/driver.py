@@ -72,7 +72,8 @@ def serving(command=(*STREAMLIT, ROOT / "app.py"), port_flag="--server.port", pr
     """A freshly started dashboard on loopback."""
     port = free_port()
     url = f"http://127.0.0.1:{port}{prefix}"
-    settings = {"STREAMLIT_SERVER_HEADLESS": "true", "STREAMLIT_SERVER_BASE_URL_PATH": prefix, **dict(env)}
+    settings = {"STREAMLIT_SERVER_HEADLESS": "true", "STREAMLIT_SERVER_BASE_URL_PATH": prefix}
+    settings |= {"STREAMLIT_SERVER_FILE_WATCHER_TYPE": "none", **dict(env)}
     health = f"{url}/_stcore/health"
     with running([*command, port_flag, port], health, env=os.environ | settings, cwd=cwd) as process:
         yield Server(url, process.pid)

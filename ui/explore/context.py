@@ -1,7 +1,6 @@
 """What every tab of the Explore page works from."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
@@ -11,63 +10,69 @@ from knn_core.features import Scaling
 from knn_core.model.pipeline import Model
 from knn_core.model.views import MOST_DRAWN, telling_columns
 from knn_core.settings import Settings
-from knn_core.tables import Table
-from ui.controls import LINKED, searched_ks
+from knn_core.wording import shorten
+from ui import widgets
 from ui.memo import remember
-from ui.tables.current import current_source
+from ui.tables.controls import slider_end
+from ui.tables.in_use import InUse
+from ui.workspace import Choices
 
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    table: Table
-    settings: Settings
-    k: int
-    most_k: int
+    in_use: InUse
+    fit: Model  # of all the rows; `in_use.model` has the chosen k and decision too
 
     @property
     def dataset(self) -> Dataset:
-        return self.table.shown
+        """Under the names to display."""
+        return self.in_use.contents.shown
 
     @property
-    def ks(self) -> range:
-        return searched_ks(self.k)
+    def choices(self) -> Choices:
+        return self.in_use.choices
 
     @property
-    def model(self) -> Model:
-        """The model of all the table's rows."""
-
-        def fit() -> Model:
-            with st.spinner(
-                "Preparing the search. The first one after installing also compiles it…", show_time=True
-            ):
-                return Model.fit(self.dataset, self.settings)
-
-        return replace(remember("table.model", self.settings, fit), k=self.k)
+    def most_k(self) -> int:
+        return slider_end(self.in_use.k)
 
     @property
     def space(self) -> Scaling:
         """For drawing: the plain scaling, in which each column stays itself even if the model is tuned."""
-        scaling = self.settings.scaling
+        scaling = self.in_use.settings.scaling
         return remember("table.space", scaling, lambda: Scaling.fit(self.dataset, Settings(scaling=scaling)))
 
     @property
     def drawn(self) -> np.ndarray:
         """The rows to draw: all, or an even sample."""
-        return remember("table.drawn", None, lambda: self.model.knn.spread_rows(MOST_DRAWN))
+        return remember("table.drawn", self.fit, lambda: self.fit.knn.spread_rows(MOST_DRAWN))
 
     @property
     def telling(self) -> list[int]:
-        return remember("table.telling", None, lambda: telling_columns(self.dataset.take(self.drawn)))
+        return remember("table.telling", self.fit, lambda: telling_columns(self.dataset.take(self.drawn)))
 
     def column_select(self, label: str, key: str, columns: list[int], default: int) -> int:
-        """Only a built-in table's column names may go into the address."""
         names = self.dataset.columns
-        options: dict[str, Any] = {"key": key, **LINKED}
-        if not current_source().built_in:
-            options = {"key": f"{key}.{hash((names, self.dataset.target_name))}", "persist_state": "session"}
-        return names.index(
-            st.selectbox(label, [names[c] for c in columns], index=columns.index(default), **options)
-        )
+        offered = {names[column]: names[column] for column in columns}
+        return names.index(widgets.select(label, offered, key, names[default], self.choices))
+
+
+def row_at(rows: Dataset, choices: Choices, key: str) -> int | None:
+    """The row whose line the choice names. A line outlasts a change of split or of columns."""
+    line = choices.number(key, 1, np.iinfo(np.int64).max, None)
+    if line is None or rows.lines is None:
+        return None
+    return next(iter(np.flatnonzero(rows.lines == line).tolist()), None)
+
+
+def line_of(rows: Dataset, row: int) -> int:
+    return row + 1 if rows.lines is None else int(rows.lines[row])
+
+
+def row_title(rows: Dataset, row: int) -> str:
+    """Such as "Line 12 (C-0012)"."""
+    ids = [str(texts[row]) for texts in rows.ids.values()]
+    return f"Line {line_of(rows, row):,}" + "".join(f" ({shorten(name)})" for name in ids[:1] if name)
 
 
 def note_sample(drawn: int, rows: int) -> None:

@@ -1,107 +1,116 @@
-"""The row being asked about: typed in, or taken from a clicked point."""
+"""The row being asked about: a typical one or a clicked one, and what the visitor has typed over it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
-from uuid import uuid4
+from dataclasses import dataclass, replace
 
 import numpy as np
 import streamlit as st
 
+from knn_core.dataset import CATEGORY, DATE, TEXT, Dataset
+from knn_core.errors import InputError
 from knn_core.model.frames import MISSING_CATEGORY
-from ui.explore.context import Context
+from knn_core.tables import read_value, show_values
+from ui import widgets
+from ui.explore.context import Context, line_of, row_at
+from ui.links import TYPED
 from ui.memo import remember
-from ui.text import plain, shortened
+from ui.text import distinctly_shortened, plain
 
 INPUTS_IN_VIEW = 4
 MOST_INPUTS = 12
 MOST_CATEGORIES_OFFERED = 1_000
+SIGNIFICANT_DIGITS = 4  # of a typical value, counted from the size of its column's range
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    values: np.ndarray
-    own_row: int | None = None
-    # New for each clicked point, which makes the inputs start again from its values.
-    token: str = field(default_factory=lambda: uuid4().hex)
+    row: Dataset  # coded like the training rows
+    own_row: int | None  # if it is a training row, unchanged
+    start: np.ndarray  # (columns,) the values before any was typed
+    problems: dict[int, str]  # by column: why what was typed is not used
 
 
-def _step_power(context: Context, column: int) -> int:
-    """The power of ten that divides the column's range into 10 to 100 steps."""
-    span = context.space.high[column] - context.space.low[column]
-    return int(np.floor(np.log10(span))) - 1 if 0 < span < np.inf else 0
+def _typical(context: Context) -> np.ndarray:
+    dataset, space = context.dataset, context.space
+    values = np.array(space.medians)
+    for column, (kind, span) in enumerate(zip(dataset.kinds, space.high - space.low, strict=True)):
+        if dataset.categories[column] is not None:
+            values[column] = np.bincount(dataset.values[:, column].astype(int)).argmax()
+        elif kind == DATE and span > 1:
+            values[column] = round(values[column])
+        elif 0 < span < np.inf:
+            values[column] = round(values[column], SIGNIFICANT_DIGITS - 1 - int(np.floor(np.log10(span))))
+    return values
 
 
-def _holder(context: Context) -> list[Question]:
-    def typical() -> list[Question]:
-        values = np.array(
-            [
-                round(median, 2 - _step_power(context, column))
-                for column, median in enumerate(context.space.medians)
-            ]
-        )
-        for column in np.flatnonzero(context.dataset.nominal):
-            values[column] = np.bincount(context.dataset.values[:, column].astype(int)).argmax()
-        return [Question(values)]
-
-    return remember("table.question", None, typical)
+def _key(context: Context, column: int) -> str:
+    return TYPED + context.in_use.contents.dataset.columns[column]
 
 
 def current_question(context: Context) -> Question:
-    return _holder(context)[0]
+    contents, choices = context.in_use.contents, context.choices
+    training, clicked = contents.dataset, row_at(context.dataset, choices, "line")
+    start = remember("table.typical", None, lambda: _typical(context))
+    start = start if clicked is None else training.values[clicked]
+    values, categories, problems = start.copy(), list(training.categories), {}
+    for column in range(len(values)):
+        for typed in choices.texts(_key(context, column))[:1]:
+            try:
+                value = read_value(contents, column, typed)
+            except InputError as error:
+                problems[column] = str(error)
+                continue
+            if isinstance(value, str):
+                known = categories[column] or ()
+                categories[column] = known = known if value in known else (*known, value)
+                value = known.index(value)
+            values[column] = value
+    row = replace(training.with_values(values[None]), categories=tuple(categories))
+    return Question(row, clicked if np.array_equal(values, start, equal_nan=True) else None, start, problems)
 
 
-def ask_about_row(context: Context, row: int) -> None:
-    _holder(context)[0] = Question(context.dataset.values[row], row)
+def ask_about_row(context: Context, row: int | None) -> None:
+    """For a callback. None goes back to the typical row."""
+    context.choices.clear(*(key for key in context.choices.link if key.startswith(TYPED)))
+    context.choices.set("line", None if row is None else line_of(context.dataset, row))
 
 
-def _input(context: Context, column: int) -> None:
-    holder = _holder(context)
-    value, categories = holder[0].values[column], context.dataset.categories[column]
-    key, label = f"typed.{holder[0].token}.{column}", plain(shortened(context.dataset.columns[column]))
-    names = [name or MISSING_CATEGORY for name in categories or ()]
+def _input(context: Context, question: Question, column: int, label: str) -> None:
+    contents, choices, key = context.in_use.contents, context.choices, _key(context, column)
+    (start,) = show_values(contents, column, [question.start[column]])
+    kind, typed = context.dataset.kinds[column], choices.text(key, start)
 
-    def edited() -> None:
-        typed: Any = st.session_state[key]
-        values = holder[0].values.copy()
-        if categories is None:
-            values[column] = np.nan if typed is None else typed
-        else:
-            values[column] = names.index(typed) if typed in names else len(names)
-        holder[0] = replace(holder[0], values=values, own_row=None)
+    def write(text: str | None) -> None:
+        choices.set(key, text, start)
 
-    if categories is None:
-        st.session_state.setdefault(key, None if np.isnan(value) else float(value))
-        # Without a default value the box can be emptied, which makes the number missing.
-        st.number_input(
-            label,
-            value=None,
-            step=10.0 ** _step_power(context, column),
-            format="%.10g",
-            placeholder="missing",
-            key=key,
-            on_change=edited,
+    if kind == CATEGORY:
+        (current,) = show_values(
+            contents, column, question.row.values[:, column], question.row.categories[column]
         )
+        known = (context.dataset.categories[column] or ())[:MOST_CATEGORIES_OFFERED]
+        names = {name: name or MISSING_CATEGORY for name in (*known, current)}
+        widgets.pick(label, names, f"typed{column}", current, write, accept_new_options=True)
     else:
-        current = names[int(value)] if value < len(names) else "(a new category)"
-        offered = list(dict.fromkeys([*names[:MOST_CATEGORIES_OFFERED], current]))
-        st.selectbox(
-            label, offered, offered.index(current), accept_new_options=True, key=key, on_change=edited
-        )
+        shown, sync = widgets.synced(f"typed{column}", typed, write)
+        box = st.text_area if kind == TEXT else st.text_input
+        box(label, shown, placeholder="missing", **sync)
+    if column in question.problems:
+        st.error(plain(f"{question.problems[column]} The answer is for {start or 'a gap'}."))
 
 
-def row_inputs(context: Context) -> None:
+def row_inputs(context: Context, question: Question) -> None:
     """The most telling columns are in view, and the rest are folded away."""
-    first, rest = context.telling[:INPUTS_IN_VIEW], sorted(context.telling[INPUTS_IN_VIEW:])
-    for column in first:
-        _input(context, column)
+    names = context.dataset.columns
+    labels = remember("table.labels", None, lambda: [plain(name) for name in distinctly_shortened(names)])
+    in_view = [*context.telling[:INPUTS_IN_VIEW]]
+    in_view += [column for column in question.problems if column not in in_view]
+    rest = sorted(set(range(len(names))) - set(in_view))
+    for column in in_view:
+        _input(context, question, column, labels[column])
     if not rest:
         return
-    more = st.expander(f"{len(rest):,} more", key="more_inputs", on_change="rerun", type="compact")
-    if more.open:
-        with more:
-            if len(rest) > MOST_INPUTS:
-                rest = [
-                    st.selectbox("Column to change", rest, format_func=context.dataset.columns.__getitem__)
-                ]
-            for column in rest:
-                _input(context, column)
+    changed = sum(bool(context.choices.texts(_key(context, column))) for column in rest)
+    if widgets.checkbox(f"{len(rest):,} more" + f" ({changed:,} changed)" * bool(changed), "more"):
+        if len(rest) > MOST_INPUTS:
+            rest = [context.column_select("Column to change", "change", rest, rest[0])]
+        for column in rest:
+            _input(context, question, column, labels[column])

@@ -1,96 +1,100 @@
-"""The choices that make a sweep. All are kept in the address."""
+"""The choices that make a sweep."""
 
-from argparse import ArgumentTypeError
+from dataclasses import replace
 
 import streamlit as st
 
-from knn_core.cli.parser import many_ks
+from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan
-from knn_core.evaluation.metrics import SCORE_TITLES
+from knn_core.evaluation.metrics import SCORE_TITLES, scorer_for
 from knn_core.evaluation.splits import MOST_FOLDS, MOST_REPEATS
-from knn_core.settings import SCORES, Settings
-from ui.controls import LINKED, METRIC_NAMES, WEIGHT_NAMES, linked_choice, settings_controls, tuned_from
+from knn_core.settings import SCORES, read_ks
+from ui import widgets
 from ui.sweep.subject import Subject
-from ui.text import plain
+from ui.tables.controls import seed_input, share_input
+from ui.tables.preview import split_controls
+from ui.text import show_warnings
+from ui.workspace import workspace
 
 DEFAULT_KS = "1-20"
-SPLITS = {
-    "folds": "Folds",
-    "holdout": "Hold-out",
-    "first": "First rows",
-    "loo": "Leave one out",
-    "file": "Test file",
-    "textbook": "Textbook",
-}
 SPLITS_HELP = """**Folds:** the rows are shuffled into parts, and each part is tested in turn.
 
 **Hold-out:** one shuffled share is tested. **First rows:** the top of the file is.
 
 **Leave one out:** each row is answered by all the others.
 
-**Textbook:** as in *Machine Learning in Action*: scale on the whole file, and test on its first half."""
+**Textbook:** as in *Machine Learning in Action*: test on the file's first half. Any scaling sees all rows."""
 COMPARISONS = {"scaling": "Scaling", "metric": "Distance", "weights": "Votes"}
 
 
-def _split_choice(subject: Subject) -> str:
-    if subject.table is not None:
-        return linked_choice("Test by", SPLITS, "split", help=SPLITS_HELP)
-    names = {kind: SPLITS[kind] for kind in ("folds", "holdout", "loo")}
-    if subject.test is not None:
-        return linked_choice("Test by", {"file": "Test folder"} | names, "folder_split")
-    return linked_choice("Test by", names, "digits_split")
-
-
-def _plan_details(kind: str) -> Plan:
-    folds, repeats, percent = 10, 1, 20
+def _plan_controls(subject: Subject, kind: str) -> Plan:
+    plan = Plan(kind)
     with st.container(horizontal=True):
         if kind == "folds":
-            folds = st.number_input("Folds", 2, MOST_FOLDS, folds, key="folds", **LINKED)
-            repeats = st.number_input("Repeats", 1, MOST_REPEATS, repeats, key="repeats", **LINKED)
+            folds = widgets.number("Folds", "folds", 2, MOST_FOLDS, plan.folds)
+            plan = Plan(kind, folds, widgets.number("Repeats", "repeats", 1, MOST_REPEATS, plan.repeats))
         if kind in ("holdout", "first"):
-            percent = st.number_input("Share to test (%)", 1, 90, percent, 5, key="held_share", **LINKED)
-        seed = st.number_input(
-            "Seed", 0, 9999, 0, key="held_seed", help="For shuffling and tuning.", **LINKED
-        )
-    return Plan(kind, folds, repeats, percent / 100, seed)
+            plan = Plan(kind, share=share_input())
+        plan = replace(plan, seed=seed_input(subject.seed))
+    if subject.in_use and subject.table:
+        with st.container(horizontal=True):
+            split_controls(subject.in_use.source, subject.table)
+    return plan
 
 
-def _plain_settings(subject: Subject) -> Settings:
-    """A tuned model is tuned anew in each split, so what counts is the settings that it started from."""
-    if subject.table is None:
-        metric = linked_choice("Distance", METRIC_NAMES, "digits_metric")
-        weights = linked_choice("Votes", WEIGHT_NAMES, "digits_weights")
-        balanced = st.checkbox("Give rare classes an equal say", key="digits_balanced", **LINKED)
-        return Settings(metric, weights, "none", balanced=balanced)
-    settings = settings_controls(subject.table.dataset)
-    return tuned_from(subject.table.dataset) or settings
+def _score_choice(subject: Subject) -> str | None:
+    """None for the default, which the command line need not spell out."""
+    dataset, decision = subject.training, subject.decision
+    has_costs = bool(decision and decision.costs)
+    applies = {"auc": bool(decision) or len(dataset.classes or ()) == 2, "cost": has_costs}
+    names = {name: SCORE_TITLES[name] for name in SCORES[dataset.task] if applies.get(name, True)}
+    default = "cost" if has_costs else next(iter(names))
+    score = widgets.buttons("Score", names, f"{dataset.task}_score", default)
+    return None if score == default else score
+
+
+def _read_ks(typed: str) -> list[int]:
+    try:
+        return read_ks(typed)
+    except InputError as error:
+        show_warnings([f"Values of k: {error}. Showing {DEFAULT_KS}."])
+        return read_ks(DEFAULT_KS)
 
 
 def job_controls(subject: Subject) -> Job:
-    task = subject.training.task
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        kind = _split_choice(subject)
-        hint = "A range such as 1-20, or a list such as 4,8,12."
-        typed = st.text_input("Values of k", DEFAULT_KS, key="ks", help=hint, width=120, **LINKED)
-        comparisons = [name for name in COMPARISONS if subject.table or name != "scaling"]
-        compare = st.pills(
-            "Compare",
-            comparisons,
-            selection_mode="multi",
-            format_func=COMPARISONS.__getitem__,
-            key="overlay" if subject.table else "digits_overlay",
-            help="Adds a curve for each other choice of this setting.",
-            **LINKED,
+    scorer_for(subject.training)  # refuses a table with nothing to predict
+    with st.container(horizontal=True, wrap=False):
+        kind = widgets.select("Test by", subject.splits, subject.split_key, help=SPLITS_HELP)
+        typed = widgets.text(
+            "Values of k", "ks", DEFAULT_KS, help="Such as 1-20, 1 to 20 or 4 8 12.", width=100
         )
-        with st.popover("Settings", icon=":material/tune:"):
-            plan = _plan_details(kind)
-            score = linked_choice(
-                "Score", {name: SCORE_TITLES[name] for name in SCORES[task][:3]}, f"{task}_score"
-            )
-            settings = _plain_settings(subject)
-    try:
-        ks = many_ks(typed)
-    except ArgumentTypeError as error:
-        st.warning(plain(f"Values of k: {error}. Showing {DEFAULT_KS}."), icon=":material/warning:")
-        ks = many_ks(DEFAULT_KS)
-    return Job(ks, plan, settings, None if score == SCORES[task][0] else score, tuple(compare))
+    with st.container():
+        ks = _read_ks(typed)
+    names = {name: title for name, title in COMPARISONS.items() if subject.in_use or name != "scaling"}
+    hint = "Adds a curve for each other choice of this setting."
+    compare = widgets.pills("Compare", names, f"{subject.prefix}overlay", help=hint)
+    with st.popover("Settings", icon=":material/tune:", width="stretch"):
+        score, settings = _score_choice(subject), subject.settings_controls()
+        plan = _plan_controls(subject, kind)
+    return Job(ks, plan, settings, score, tuple(compare), decision=subject.decision)
+
+
+def with_extras(subject: Subject, job: Job) -> Job:
+    """Draws the buttons for tuning and for baselines. A tuned model in use is always swept as one."""
+    choices, key = workspace().choices, f"{subject.prefix}tune"
+    tune, baselines = subject.choices.flag(key) or subject.tuned is not None, choices.flag("baselines")
+
+    def back() -> None:
+        subject.choices.clear(key)
+        if subject.tuned:
+            subject.use(None, None)
+
+    hint = "A linear model, a forest and boosting, on the same splits."
+    label = "Hide baselines" if baselines else "Baselines"
+    st.button(label, "baselines", hint, choices.set, ("baselines", not baselines, False))
+    if tune:
+        st.button("Back to plain", on_click=back, icon=":material/undo:")
+    else:
+        hint = "Search for a better distance, scaling, vote and k."
+        st.button("Tune", "tune", hint, subject.choices.set, (key, True), icon=":material/auto_fix_high:")
+    return replace(job, tune=tune, baselines=baselines)

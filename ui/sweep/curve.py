@@ -1,13 +1,14 @@
 """The score against k."""
 
 import numpy as np
-import streamlit as st
 
 from knn_core.evaluation import Study
 from knn_core.export.chart import AS_GOOD_COLOUR, CURVE_COLOUR, Chart
 from ui.colours import GREY, INK
 from ui.plot import Click, Figure, Trace, plot
 from ui.sweep.one_k import look_at
+
+HEIGHT = 370
 
 
 def _traces(chart: Chart) -> list[Trace]:
@@ -41,9 +42,9 @@ def _traces(chart: Chart) -> list[Trace]:
         counted = zip(curve.values, errors, strict=True)
         lines[0]["hovertext"] = [f"{text(value)} ({count:,} of {tested:,} wrong)" for value, count in counted]
     best = {
-        "x": [curve.best_k],
-        "y": [curve.at(curve.best_k)],
-        "name": f"best{' on this curve' * chart.study.job.tune}: k = {curve.best_k}",
+        "x": [chart.study.k],
+        "y": [curve.at(chart.study.k)],
+        "name": f"{'chosen' if chart.study.verdict else 'best'}: k = {chart.study.k}",
         "mode": "markers",
         "marker": {"symbol": "star", "size": 18, "color": AS_GOOD_COLOUR, "line": {"color": INK, "width": 1}},
         "hoverinfo": "skip",
@@ -94,7 +95,12 @@ def show_curve(study: Study, k: int) -> None:
     }
 
     def clicked(click: Click) -> None:
-        look_at(round(click.x))
+        look_at(study, round(click.x))
 
-    plot({"data": _traces(chart), "layout": layout}, "curve", f"{curve.scorer.title} against k", 400, clicked)
-    st.caption(f"Tested by {study.plan.describe()}. Click the chart to look at one k.")
+    plot(
+        {"data": _traces(chart), "layout": layout},
+        "curve",
+        f"{curve.scorer.title} against k",
+        HEIGHT,
+        clicked,
+    )

@@ -1,49 +1,66 @@
 """The digits of the Digits page, as something to sweep."""
 
-from copy import copy
+from dataclasses import replace
 
-import numpy as np
 import streamlit as st
 
-from knn_core.digits import DigitSet
-from knn_core.digits.files.loading import book_zip
 from knn_core.export.origin import DigitsOrigin
-from ui.controls import linked_choice
-from ui.digits import current_datasets, use_digits_k
-from ui.digits.context import DISTANCE_NAMES
-from ui.digits.state import visitor_digits
-from ui.sweep.subject import DataFile, Subject
+from knn_core.settings import Settings
+from ui import widgets
+from ui.shell import DIGITS, Frame
+from ui.sweep.subject import SPLITS, DataFile, Subject
+from ui.tables.controls import METRIC_NAMES, WEIGHT_NAMES
+from ui.tables.in_use import Tuned
 from ui.text import plain
+from ui.workspace import workspace
 
 ZIP_NAME = "swept_digits.zip"
+PREFIX = "digits_"
 
 
-def _data_file() -> DataFile:
-    """The digits may come from several uploads and from corrections, so they go into one new zip."""
-    digits = copy(visitor_digits())  # the download runs later, and must hold what was swept
+def _chosen_settings(default: Settings) -> Settings:
+    choices = workspace().choices
+    return replace(
+        default,
+        metric=choices.one_of(f"{PREFIX}metric", METRIC_NAMES, default.metric),
+        weights=choices.one_of(f"{PREFIX}weights", WEIGHT_NAMES, default.weights),
+        balanced=choices.flag(f"{PREFIX}balanced", default.balanced),
+    )
 
-    def content() -> bytes:
-        training = DigitSet.join([digits.training.loaded.digits, digits.corrections])
-        return book_zip({"trainingDigits": training, "testDigits": digits.test_set()})
 
-    return DataFile(ZIP_NAME, content)
+def digits_subject(frame: Frame) -> Subject:
+    from ui.digits import DISTANCE_NAMES, swept_digits  # a table's sweep should not wait for these
 
-
-def digits_subject() -> Subject:
-    pixels = linked_choice("Compare", DISTANCE_NAMES, "compare", label_visibility="collapsed")
+    with frame.side:
+        widgets.buttons("Compare by", DISTANCE_NAMES, "compare")
     with st.spinner("Preparing the digits…", show_time=True):
-        _, title, training, test = current_datasets(pixels)
-    tested = f", and {len(test):,} to test on" if test else ""
-    st.caption(f"{len(training):,} examples from {plain(title)}{tested}.", width="content")
-    st.page_link("pages/digits.py", label="Upload your own on the Digits page")
+        digits = swept_digits()
+    with frame.side:
+        tested = f", and {len(digits.test):,} to test on" if digits.test else ""
+        st.caption(f"{len(digits.training):,} examples from {plain(digits.title)}{tested}.")
+        st.page_link(DIGITS.path, label="Upload your own on the Digits page")
+    settings = _chosen_settings(digits.settings)
 
-    digits = visitor_digits()
-    is_built_in = digits.training.is_built_in and not test and not digits.corrections
+    def controls() -> Settings:
+        widgets.buttons("Distance", METRIC_NAMES, f"{PREFIX}metric", digits.settings.metric)
+        widgets.buttons("Votes", WEIGHT_NAMES, f"{PREFIX}weights", digits.settings.weights)
+        widgets.checkbox("Give rare classes an equal say", f"{PREFIX}balanced", digits.settings.balanced)
+        return settings
+
+    def use(tuned: Tuned | None, k: int | None) -> None:
+        digits.use(k, tuned.settings if tuned else settings, settings if tuned else None)
+
+    splits = {kind: SPLITS[kind] for kind in ("folds", "holdout", "loo")}
     return Subject(
-        DigitsOrigin(title, pixels, () if is_built_in else (ZIP_NAME,)),
-        training,
-        np.concatenate([np.arange(len(training)), np.arange(len(test or ()))]) + 1,
-        use_digits_k,
-        test,
-        data_file=None if is_built_in else _data_file(),
+        origin=DigitsOrigin(digits.title, digits.pixels, (ZIP_NAME,) if digits.zip else ()),
+        training=digits.training,
+        test=digits.test,
+        files=(DataFile(ZIP_NAME, digits.zip),) if digits.zip else (),
+        choices=workspace().choices,
+        prefix=PREFIX,
+        splits={"file": "Test folder"} | splits if digits.test else splits,
+        split_key="folder_split" if digits.test else "digits_split",
+        settings_controls=controls,
+        page=DIGITS.title,
+        use=use,
     )

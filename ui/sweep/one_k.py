@@ -1,55 +1,65 @@
 """One k up close: its mistakes, and the rows that it answers differently from another k."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from knn_core.evaluation import Study
-from knn_core.model.frames import decoded, feature_columns, side_by_side
+from knn_core.model.frames import decoded, feature_columns, row_names, side_by_side
 from knn_core.model.views import MOST_DRAWN
 from knn_core.wording import count_of
+from ui import widgets
 from ui.confusion import confusion_matrix
-from ui.controls import LINKED
-from ui.explore.scores import predicted_against_true
+from ui.downloads import table_downloads
 from ui.memo import remember
 from ui.plot import plot
+from ui.rows import row_list
+from ui.scores import predicted_against_true
+from ui.sweep.running import use_button
 from ui.sweep.subject import Subject
+from ui.workspace import workspace
 
-BEST = "the best"
 MOST_LISTED = 500
 
 
-def look_at(k: int) -> None:
-    st.session_state["look"] = str(k)
+def looked_at(study: Study) -> int:
+    return workspace().choices.one_of("look", study.curve.ks, study.k)
 
 
-def k_picker(subject: Subject, study: Study) -> int:
-    curve, sweep = study.curve, study.sweep
+def look_at(study: Study, k: int) -> None:
+    if k in study.curve.ks:
+        workspace().choices.set("look", k, study.k)
+
+
+def k_picker(subject: Subject, study: Study) -> None:
+    curve, sweep, k = study.curve, study.sweep, looked_at(study)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        choice = st.selectbox("Look at k", [BEST, *map(str, curve.ks)], key="look", width=130, **LINKED)
-        k = curve.best_k if choice == BEST else int(choice)
+        names = {each: f"{each}{' ★' * (each == study.k)}" for each in curve.ks}
+        widgets.select("Look at k", names, "look", study.k, width=110, help="Or click the chart.")
         st.metric(curve.scorer.title, curve.scorer.text(curve.at(k)), width="content")
         if sweep.errors is not None:
             st.metric("Errors", f"{sweep.errors[curve.ks.index(k)]:,} of {sweep.tested:,}", width="content")
-
-        def use() -> None:
-            subject.use_k(k)
-            st.toast(f"The {page} page now uses k = {k}.")
-
-        page = "Explore" if subject.table else "Digits"
-        st.button(f"Use k = {k} on the {page} page", key="use_k", on_click=use)
-    return k
+        use_button(subject, study.job, study.verdict.chosen if study.verdict else None, k, "use")
 
 
-def _list(subject: Subject, study: Study, answers: np.ndarray, ks: list[int], alt: str) -> None:
-    sweep, answers = study.sweep, answers[:MOST_LISTED]
-    if sweep.dataset.classes is not None:
-        answers = answers[np.argsort(sweep.rows[answers])]
-    rows, classes = sweep.rows[answers], sweep.dataset.classes
-    columns = {"line" if subject.table else "digit": subject.lines[rows]}
-    columns["true"] = decoded(sweep.true[answers], classes)
-    columns |= {f"at k = {k}": decoded(sweep.at(k)[answers], classes) for k in ks}
-    features = feature_columns(sweep.dataset.take(rows)) if subject.table else {}
-    st.dataframe(side_by_side(columns, features), hide_index=True, height=300, placeholder="", alt=alt)
+def _frame(study: Study, answers: np.ndarray, ks: list[int]) -> pd.DataFrame:
+    sweep = study.sweep
+    rows = sweep.dataset.take(sweep.rows[answers])
+    given = {f"at k = {k}": decoded(sweep.at(k)[answers], rows.classes) for k in ks}
+    return side_by_side(
+        row_names(rows), {"true": decoded(rows.target, rows.classes)}, given, feature_columns(rows)
+    )
+
+
+def _list(study: Study, answers: np.ndarray, ks: list[int], alt: str) -> None:
+    if study.sweep.dataset.classes is not None:
+        answers = answers[np.argsort(study.sweep.rows[answers], kind="stable")]
+    listed = _frame(study, answers[:MOST_LISTED], ks)
+    row_list(listed, alt, height=280 if len(listed) > 7 else "auto")
+    with st.container(horizontal=True):
+        table_downloads(
+            "These rows", "rows", lambda: _frame(study, answers, ks), len(answers), listed.shape[1]
+        )
 
 
 def _count(answers: np.ndarray) -> str:
@@ -57,8 +67,8 @@ def _count(answers: np.ndarray) -> str:
     return f"{count_of(len(answers), 'answer')}.{listed}"
 
 
-def _show_changes(subject: Subject, study: Study, k: int) -> None:
-    sweep, other = study.sweep, study.curve.best_k
+def _show_changes(study: Study, k: int) -> None:
+    sweep, other = study.sweep, study.k
     if other == k:
         other = min(sweep.ks, key=lambda each: abs(each - k) or np.inf)
     if other == k:
@@ -78,7 +88,7 @@ def _show_changes(subject: Subject, study: Study, k: int) -> None:
         gained, lost = (np.count_nonzero((answers == sweep.true)[changed]) for answers in (after, before))
         st.caption(f"{_count(changed)} Now right: {gained:,}. Now wrong: {lost:,}.")
     if len(changed):
-        _list(subject, study, changed, [other, k], "The rows whose answer changes")
+        _list(study, changed, [other, k], "The rows whose answer changes")
 
 
 def show_one_k(subject: Subject, study: Study, k: int) -> None:
@@ -92,12 +102,12 @@ def show_one_k(subject: Subject, study: Study, k: int) -> None:
             plot(figure, "sweep_fit", "Predicted against true values", 340)
         else:
             st.markdown(f"**Confusion matrix at k = {k}**")
-            cell = confusion_matrix(sweep.results(k), "sweep_confusion")
+            cell = confusion_matrix(sweep.results(k), f"{subject.prefix}sweep_confusion", subject.choices)
     with changes:
         if cell is None:
-            _show_changes(subject, study, k)
+            _show_changes(study, k)
             return
         in_cell = np.flatnonzero((sweep.true == cell[0]) & (sweep.at(k) == cell[1]))
         st.markdown("**In the chosen cell**")
         st.caption(_count(in_cell))
-        _list(subject, study, in_cell, [k], "The rows in the chosen cell")
+        _list(study, in_cell, [k], "The rows in the chosen cell")

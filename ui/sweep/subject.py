@@ -1,19 +1,24 @@
 """What is swept: the visitor's table, or their digits."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-import streamlit as st
-
 from knn_core.dataset import Dataset
-from knn_core.export.origin import Origin, TableOrigin
+from knn_core.export.origin import Origin
+from knn_core.settings import Decision, Settings
 from knn_core.tables import Table
-from ui.controls import linked_choice, use_k
-from ui.tables.current import current_source, table_picker
-from ui.tables.inputs import PASTED
-from ui.tables.second_file import second_file
+from ui.tables.in_use import InUse, Tuned
+from ui.workspace import Choices
+
+SPLITS = {
+    "folds": "Folds",
+    "holdout": "Hold-out",
+    "first": "First rows",
+    "loo": "Leave one out",
+    "file": "Test file",
+    "textbook": "Textbook",
+}
 
 
 class DataFile(NamedTuple):
@@ -23,47 +28,26 @@ class DataFile(NamedTuple):
     content: Callable[[], bytes]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Subject:
     origin: Origin
     training: Dataset
-    lines: np.ndarray  # of the training rows in their file, then of the test file's rows that have an answer
-    use_k: Callable[[int], None]  # hands a k to the page that works on this data
     test: Dataset | None = None
-    table: Table | None = None  # None for digits
-    data_file: DataFile | None = None
-    test_file: DataFile | None = None
+    files: tuple[DataFile, ...] = ()
 
+    choices: Choices  # holds whether to tune, and the chosen cell
+    prefix: str = ""  # keeps its other choices apart from those of the other kind of subject
+    splits: Mapping[str, str]  # that apply, the default first
+    split_key: str = "split"
+    settings_controls: Callable[[], Settings]  # gives the plain settings
 
-def pick_subject() -> Subject:
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        kinds = {"table": "A table", "digits": "Digits"}
-        if linked_choice("Sweep", kinds, "sweep", label_visibility="collapsed") == "digits":
-            from ui.sweep.digits import digits_subject
+    page: str  # the title of the one that answers with this model
+    use: Callable[[Tuned | None, int | None], None]  # hands that page a model and its k; None keeps its k
+    tuned: Tuned | None = None  # what it answers with now
+    decision: Decision | None = None
+    seed: int = 0
+    in_use: InUse | None = None  # None for digits
 
-            return digits_subject()
-    table, source = table_picker(), current_source()
-    name = "pasted.txt" if source.name == PASTED else source.name
-    return Subject(
-        TableOrigin(name, table.options, source.built_in),
-        table.shown,
-        table.lines,
-        use_k,
-        table=table,
-        data_file=DataFile(name, lambda: source.data) if source.built_in or source.name == PASTED else None,
-    )
-
-
-def with_test_file(subject: Subject) -> Subject:
-    """Draws the uploader for a table's test file. The page ends here until there is one."""
-    if subject.table is None or not isinstance(subject.origin, TableOrigin):
-        return subject
-    queries = second_file(subject.table, "Upload rows to test on")
-    if queries is None:
-        st.info("Upload a second table with the same columns, answers included.")
-        st.stop()
-    source = st.session_state["second"]
-    pasted = DataFile("pasted_test.txt", lambda: source.data) if source.name == PASTED else None
-    origin = replace(subject.origin, test=(pasted or source).name, test_options=source.options)
-    lines = np.concatenate([subject.lines, queries.lines[queries.dataset.answered]])
-    return replace(subject, origin=origin, lines=lines, test=queries.dataset, test_file=pasted)
+    @property
+    def table(self) -> Table | None:
+        return self.in_use.contents.table if self.in_use else None

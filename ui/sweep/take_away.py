@@ -1,34 +1,37 @@
 """The figures as a table, and the sweep as files to keep."""
 
-from collections.abc import Callable
-
 import pandas as pd
 import streamlit as st
 
 from knn_core.evaluation import Study
 from knn_core.export.command import command_line
+from knn_core.export.origin import TableOrigin
 from knn_core.export.report import html_report
-from knn_core.export.script import python_script
-from knn_core.tables import to_csv
+from knn_core.export.script import HOW_TO_INSTALL, python_script
+from ui.downloads import download, table_downloads
 from ui.sweep.subject import Subject
 from ui.text import plain
 
 
-def _download(label: str, content: Callable[[], bytes | str], name: str, kind: str) -> None:
-    st.download_button(label, content, name, kind, on_click="ignore", icon=":material/download:")
-
-
 def show_figures(study: Study) -> None:
-    _download("Figures (CSV)", lambda: to_csv(pd.DataFrame(study.columns())), "k_sweep.csv", "text/csv")
     st.table(pd.DataFrame(study.text_columns()), hide_index=True)
 
 
-def show_take_away(subject: Subject, study: Study, k: int) -> None:
+def show_downloads(subject: Subject, study: Study, k: int) -> None:
     origin, notes = subject.origin, subject.table.notes if subject.table else ()
+    can_repeat = not (isinstance(origin, TableOrigin) and origin.is_model)
     with st.container(horizontal=True):
-        _download("Report (HTML)", lambda: html_report(origin, study, k, notes), "k_sweep.html", "text/html")
-        _download("Script (Python)", lambda: python_script(origin, study.job), "k_sweep.py", "text/x-python")
-        for data in filter(None, (subject.data_file, subject.test_file)):
-            _download(f"Data ({plain(data.name)})", data.content, data.name, "application/octet-stream")
-    st.caption("The same sweep on the command line, run in the folder that holds the data:")
+        download("Report (HTML)", lambda: html_report(origin, study, k, notes), "k_sweep.html", "text/html")
+        figures = pd.DataFrame(study.columns())
+        table_downloads("Figures", "k_sweep", lambda: figures, *figures.shape)
+        if can_repeat:
+            download(
+                "Script (Python)", lambda: python_script(origin, study.job), "k_sweep.py", "text/x-python"
+            )
+            for file in subject.files:
+                download(f"Data ({plain(file.name)})", file.content, file.name)
+    if not can_repeat:
+        st.caption("A script or a command repeats a sweep from the table's own file. Upload that to get one.")
+        return
+    st.caption(f"{HOW_TO_INSTALL} The same sweep on the command line, run in the folder that holds the data:")
     st.code(command_line(origin, study.job), "bash", wrap_lines=True)

@@ -1,127 +1,188 @@
-"""The table that the visitor is working on, which follows them from page to page."""
+"""The visitor's tables, and the choice of the one to work on."""
+
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from knn_core.tables import BUILT_IN, ReadOptions, Table
-from knn_core.tables.built_in import dating_names
-from knn_core.wording import count_of
-from ui.controls import LINKED
+from knn_core.tables import NO_TARGET, dating_names
+from knn_core.wording import count_of, quote
+from ui import widgets
+from ui.links import UPLOAD
 from ui.memo import forget
+from ui.memory import Claim
+from ui.shell import Frame, Wanting
+from ui.tables import catalogue
+from ui.tables.in_use import MODEL_CHOICES, InUse
 from ui.tables.inputs import file_input, paste_input
 from ui.tables.preview import option_select, reading_controls
-from ui.tables.source import Source, example_source
-from ui.text import plain
+from ui.tables.source import Contents, Source
+from ui.text import plain, show_notes
+from ui.uploads import file_chip
+from ui.workspace import Choices, Private, workspace
 
-OWN = "Your data"  # never the file's name, since this choice is written into the address
-EXAMPLE_KEYS = {title: key for key, title in BUILT_IN.items()}
+DEFAULT_TABLE = "dating"
 MOST_NOTES_IN_VIEW = 3
+FORMATS = "CSV, TSV or plain text; Excel (.xlsx, .xls); .ods; ARFF; or a saved model (.knn)."
+KEPT = "It stays in memory, for you alone."
 
 
-def _receive(source: Source | None) -> None:
-    st.session_state["arrival"] = source
+@dataclass(eq=False)
+class Tables:
+    own: Source | None = None
+    arrival: Source | None = None  # an upload, until it can be read
+    shared: dict[str, Source] = field(default_factory=dict)  # this visitor's handles on the catalogue's
+    contents: Contents | None = None  # those last worked on
+
+    def receive(self, source: Source | None) -> None:
+        self.arrival = source
+
+    def choose(self, name: str) -> None:
+        choices = workspace().choices
+        choices.set("data", name, DEFAULT_TABLE)
+        source = self.own if name == UPLOAD else catalogue.shared(name)
+        if source and source.is_model:  # it brings its own
+            choices.clear(*MODEL_CHOICES)
+
+    def remove_own(self) -> None:
+        self.own = None
+        if workspace().choices.text("data") == UPLOAD:
+            self.choose(DEFAULT_TABLE)
+
+    def admit_arrival(self) -> None:
+        if arrival := self.arrival:
+            arrival.read()
+            if arrival.contents:
+                self.own, self.arrival, arrival.is_saved = arrival, None, arrival.is_model
+                self.choose(UPLOAD)
+
+    def handle(self, name: str) -> Source:
+        with st.spinner("Loading the table…"):
+            shared, held = catalogue.shared(name), self.shared.get(name)
+        if held is None or held.data is not shared.data:
+            is_first = not self.shared and not workspace().table_choices.private
+            choices = held.choices if held else workspace().table_choices if is_first else Choices()
+            held = self.shared[name] = replace(shared, choices=choices, claim=Claim())
+        return held
 
 
-def _admit_arrival() -> Source | None:
-    """Make a new file the visitor's table once it can be read. Returns it until then."""
-    arrival: Source | None = st.session_state.get("arrival")
-    if arrival is None:
-        return None
-    arrival.read()
-    if arrival.table is None:
-        return arrival
-    st.session_state.update(own=arrival, on_own=True, arrival=None)
-    return None
-
-
-def _chosen_source() -> Source:
-    def chose() -> None:
-        st.session_state["on_own"] = st.session_state["data"] == OWN
-
-    # Restated on every run: Streamlit forgets a value set here if the page changes before the browser has it.
-    if st.session_state.get("on_own"):
-        st.session_state["data"] = OWN
-    options = [*EXAMPLE_KEYS, *([OWN] if "own" in st.session_state else [])]
-    choice = st.selectbox("Table", options, key="data", on_change=chose, **LINKED)
-    source = st.session_state["own"] if choice == OWN else example_source(EXAMPLE_KEYS[choice])
-    source.read()
-    if st.session_state.get("source.table") is not source.table:
-        forget("table.")
-    st.session_state.update({"source": source, "source.table": source.table})
+def _source_select(tables: Tables) -> Source | None:
+    """None if a link asks for an upload that the visitor has yet to make."""
+    titles, asked = catalogue.titles(), workspace().choices.text("data", DEFAULT_TABLE)
+    name = asked if asked in (*titles, UPLOAD) else DEFAULT_TABLE
+    titles = ({UPLOAD: "Your data"} if tables.own else {}) | titles
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        shown = asked if asked in titles else None
+        widgets.pick("Table", titles, "data", shown, tables.choose, placeholder="Choose one")
+        paste_input("table_text", tables.receive)
+    if tables.own:
+        file_chip(tables.own.name, "table", tables.remove_own)
+    source = tables.own if name == UPLOAD else tables.handle(name)
+    workspace().table_choices = source.choices if source else Choices(private=True)
+    if source:
+        source.read()
     return source
 
 
 def _target_select(source: Source) -> None:
-    names = {}
-    if source.parsed:
-        names = {name: name for name in source.parsed.columns} | dating_names(source.parsed)
-    current = source.options.target
-    if source.table and current not in names:
-        current = source.table.dataset.target_name
+    if source.parsed is None:
+        return
+    names = {name: name for name in source.parsed.columns} | dating_names(source.parsed)
+    names[NO_TARGET] = "nothing: find similar rows"
+    current, table = source.options.target, source.contents and source.contents.table
+    if table and current not in names:
+        current = table.dataset.target_name or NO_TARGET
     option_select(source, "target", "Column to predict", names, current if current in names else None)
+    if table and table.target_guess and not source.example:
+        st.caption(plain(table.target_guess))
 
 
-def _summary(table: Table) -> str:
-    dataset = table.dataset
-    answer = "a number to predict" if dataset.classes is None else f"{len(dataset.classes):,} classes"
-    features = count_of(len(dataset.columns), "feature")
-    return f"{plain(table.name)}: {len(dataset):,} rows, {features}, {answer}"
-
-
-def show_notes(notes: tuple[str, ...]) -> None:
-    if notes:
-        st.caption("  \n".join(f":material/info: {plain(note)}" for note in notes))
-
-
-def current_source() -> Source:
-    """The source of the table that `table_picker` last returned."""
-    return st.session_state["source"]
-
-
-def table_picker() -> Table:
-    """Draw the uploader, the choice of table and target, and the preview. Returns the table to work on."""
-    upload, choices = st.columns([2, 3], vertical_alignment="bottom")
-    with upload:
-        formats = (
-            "CSV, TSV or plain text; Excel (.xlsx, .xls); .ods; or ARFF. It stays in memory, for you alone."
+def _summary(name: str, contents: Contents) -> str:
+    dataset = contents.shown
+    facts = [count_of(len(dataset), "row"), count_of(len(dataset.columns), "feature")]
+    if dataset.target_name:
+        facts.append(
+            "a number to predict" if dataset.classes is None else f"{len(dataset.classes):,} classes"
         )
-        file_input("Upload a table", "table_file", _receive, formats)
-    refused = _admit_arrival()
-    with choices, st.container(horizontal=True, vertical_alignment="bottom"):
-        paste_input("table_text", _receive)
-        source = _chosen_source()
-        _target_select(refused if refused and refused.parsed else source)
-    assert source.table is not None
+    if contents.opened and dataset.target_name:
+        facts[-1] += f" in {quote(dataset.target_name)}"
+    return plain(f"{name}: {', '.join(facts)}")
 
-    edited = refused or source
+
+def _show_problem(tables: Tables, edited: Source, source: Source | None) -> None:
+    st.error(plain(edited.problem or ""), icon=":material/error:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if source and source.contents:
+            st.caption(f"Still using {_summary(source.name, source.contents)}.", width="content")
+        if edited is tables.arrival:
+            st.button("Dismiss", on_click=tables.receive, args=(None,), type="tertiary")
+        elif edited.contents:
+            st.button("Undo the change", on_click=edited.undo, type="tertiary")
+
+
+def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None:
+    """Above the result, when something is wrong or the visitor asks."""
+    choices = workspace().choices
     if edited.problem:
-        st.error(plain(edited.problem), icon=":material/error:")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"Still using {_summary(source.table)}.", width="content")
-            if refused:
-                st.button("Dismiss", on_click=_receive, args=(None,), type="tertiary")
-            else:
-                st.button("Undo the change", on_click=source.undo, type="tertiary")
-    title = (
-        f"Change how {plain(refused.name)} is read"
-        if refused
-        else f"{_summary(source.table)} · check how it was read"
-    )
-    notes = () if refused else source.table.notes
-    # Under a new title it is a new expander, which would close after every change made in it.
-    if st.session_state.get("preview.title") != title:
-        st.session_state.update({"preview.title": title, "preview": st.session_state.get("preview", False)})
-    preview = st.expander(title, key="preview", on_change="rerun", type="compact")
-    if preview.open:
-        with preview:
+        _show_problem(tables, edited, source)
+    if edited.is_model or not edited.data:
+        return
+    if choices.flag("reading"):
+        with st.container(border=True):
+            with st.container(horizontal=True, horizontal_alignment="distribute"):
+                st.markdown(f"**How {plain(edited.name)} is read**")
+                st.button("Close", on_click=choices.clear, args=("reading",), size="small")
             reading_controls(edited)
-    hidden = 0 if preview.open else max(len(notes) - MOST_NOTES_IN_VIEW, 0)
-    show_notes(
-        (*notes[:MOST_NOTES_IN_VIEW], f"{hidden} more: check how the file was read.") if hidden else notes
-    )
-    if not source.built_in:
-        st.caption(":material/link_off: A link to this page carries your settings, but never your data.")
-    elif source.options != ReadOptions():
-        st.caption(
-            ":material/link_off: A link to this page opens this example without your changes to its columns."
+    elif edited.problem:
+        st.button(f"Change how {plain(edited.name)} is read", on_click=choices.set, args=("reading", True))
+
+
+def show_facts(in_use: InUse) -> None:
+    """For the foot of the side column."""
+    st.caption(_summary(in_use.source.name, in_use.contents))
+    if table := in_use.contents.table:
+        is_open = widgets.checkbox("Check how it was read", "reading")
+        notes = [note for note in table.notes if note != table.target_guess]
+        if not is_open and len(notes) > MOST_NOTES_IN_VIEW:
+            notes[MOST_NOTES_IN_VIEW:] = [f"{len(notes) - MOST_NOTES_IN_VIEW} more: check how it was read."]
+        show_notes(notes)
+
+
+def open_model_input() -> None:
+    with st.popover("Open model", width="stretch"):
+        hint = f"It answers as it did when it was saved, with no training file. {KEPT}"
+        file_input("A file from Save model (.knn)", "model_file", workspace().part(Tables).receive, hint)
+
+
+def table_picker(frame: Frame) -> InUse:
+    """Draw the ways in and the choice of table and target. Ends the page if there is no table to work on."""
+    tables, messages = workspace().part(Tables), frame.result.container(key="messages")
+    with frame.side:
+        file_input("Upload a table or a model", "table_file", tables.receive, f"{FORMATS} {KEPT}")
+    with messages:
+        tables.admit_arrival()
+    own, what = tables.own, "your model" if tables.own and tables.own.is_model else "your table"
+    workspace().hold("table", Private(what, not own.is_saved) if own else None)
+    with frame.side.container():
+        source = _source_select(tables)
+        edited = tables.arrival or source
+        if edited:
+            _target_select(edited if edited.parsed else source or edited)
+    with messages:
+        if (asked := workspace().choices.text("data", UPLOAD)) not in (*catalogue.titles(), UPLOAD):
+            unknown = f"This link names a table, {quote(asked)}, that is not here. You are seeing another."
+            st.warning(plain(unknown), icon=":material/link_off:")
+        if edited:
+            _show_reading(tables, edited, source)
+
+    contents = source.contents if source else None
+    if tables.contents is not contents:
+        forget("table.")
+        tables.contents = contents
+    if source is None:
+        raise Wanting(
+            "This link was made on somebody's own file, which a link never carries. "
+            "Upload that file to see it with the link's settings, or choose another table."
         )
-    return source.table
+    if contents is None:
+        raise Wanting("Choose another table, or upload your own.")
+    return InUse(source, contents)

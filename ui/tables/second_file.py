@@ -1,61 +1,86 @@
 """A second table, to test on or to predict. It too follows the visitor from page to page."""
 
+from dataclasses import dataclass
+
 import streamlit as st
 
 from knn_core.errors import InputError
-from knn_core.tables import Queries, Table, read_queries
-from ui.memo import remember
-from ui.tables.current import show_notes
+from knn_core.tables import Queries, read_queries
+from knn_core.wording import count_of
+from ui.memo import forget, remember
+from ui.progress import reading
 from ui.tables.inputs import file_input, paste_input
-from ui.tables.preview import format_controls
-from ui.tables.source import Source
-from ui.text import plain
+from ui.tables.preview import format_controls, sheet_select
+from ui.tables.source import Contents, Source
+from ui.text import plain, show_notes
+from ui.uploads import file_chip
+from ui.workspace import Private, workspace
+
+PREFIX = "second_"
+HINT = "It needs the same features, matched by name or else by position. Answers are optional."
 
 
-def _receive(source: Source | None) -> None:
-    st.session_state["second.arrival"] = source
+@dataclass(eq=False)
+class SecondFile:
+    kept: Source | None = None
+    arrival: Source | None = None  # until it can be read
+
+    def receive(self, source: Source | None) -> None:
+        self.arrival = source
+
+    def remove(self) -> None:
+        self.kept = None
+        forget("table.second")
+        workspace().hold("second", None)
 
 
-def _read(slot: str, source: Source, table: Table) -> Queries | str:
+def _read(slot: str, source: Source, training: Contents) -> Queries | str:
     """The rows, or why they cannot be read."""
 
     def attempt() -> Queries | str:
-        with st.spinner("Reading the file…", show_time=True):
-            try:
-                return read_queries(source.data, source.name, table, source.options)
-            except InputError as error:
-                return str(error)
+        try:
+            with reading(source.claim, source.name, source.data):
+                queries = read_queries(source.data, source.name, training, source.options)
+                source.claim.settle(source.data, queries.dataset.values.nbytes)
+        except InputError as error:
+            return str(error)
+        return queries
 
-    return remember(f"table.{slot}", (source, source.options, table.dataset), attempt)
+    return remember(f"table.second.{slot}", (source, source.options, training.dataset), attempt)
 
 
-def second_file(table: Table, label: str) -> Queries | None:
+def second_file(training: Contents, label: str) -> tuple[Source, Queries] | None:
     """Draw its uploader. A file that cannot be read leaves the one before it in use."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        hint = "It needs the same features, matched by name or else by position. Answers are optional."
-        file_input(label, "second_file", _receive, hint)
-        paste_input("second_text", _receive)
-
-    arrival, kept = st.session_state.get("second.arrival"), st.session_state.get("second")
-    latest = arrival or kept
+    files = workspace().part(SecondFile)
+    row, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+    with row:
+        file_input(label, "second_file", files.receive, HINT)
+        paste_input("second_text", files.receive)
+    latest = files.arrival or files.kept
     if latest is None:
         return None
-    outcome = _read("second", latest, table)
-    message = st.container()  # always there, so that the expander below keeps its place and stays open
-    if isinstance(outcome, str):
-        message.error(plain(outcome), icon=":material/error:")
-        slot = "second.arrival" if arrival else "second"
-        message.button(
-            "Dismiss", "dismiss_second", on_click=lambda: st.session_state.pop(slot, None), type="tertiary"
-        )
-    else:
-        st.session_state.update({"second": latest, "second.arrival": None})
-    with st.expander(f"Change how {plain(latest.name)} is read", type="compact"):
-        format_controls(latest, None if isinstance(outcome, str) else outcome.parsed)
 
-    if isinstance(outcome, str) and arrival and kept:
-        outcome = _read("earlier_second", kept, table)
-    if isinstance(outcome, str):
-        return None
-    show_notes((f"Using {outcome.name}: {len(outcome.dataset):,} rows.", *outcome.notes))
-    return outcome
+    with below:
+        outcome = _read("latest", latest, training)
+        if isinstance(outcome, str):
+            st.error(plain(outcome), icon=":material/error:")
+            if files.arrival:
+                st.button("Dismiss", "dismiss_second", on_click=files.receive, args=(None,), type="tertiary")
+        else:
+            files.kept, files.arrival = latest, None
+    with row:
+        parsed = None if isinstance(outcome, str) else outcome.parsed
+        with st.popover("Format", key="second_format", help=f"Change how {plain(latest.name)} is read"):
+            format_controls(latest, parsed, PREFIX)
+        sheet_select(latest, parsed, PREFIX)
+        if files.kept:
+            file_chip(files.kept.name, "second", files.remove)
+            workspace().hold("second", Private("your second file"))
+
+    with below:
+        if files.arrival and files.kept:
+            outcome = _read("earlier", files.kept, training)
+        if isinstance(outcome, str) or files.kept is None:
+            return None
+        show_notes((f"Using {outcome.name}: {count_of(len(outcome.dataset), 'row')}.", *outcome.notes))
+    return files.kept, outcome

@@ -1,91 +1,151 @@
-"""A table's file, the visitor's corrections to how it is read, and what came of reading it."""
+"""A table's or a model's file, the visitor's choices about it, and what came of reading it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
-from uuid import uuid4
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any, NamedTuple
 
-import streamlit as st
-
+from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.export.origin import format_only
-from knn_core.tables import Parsed, ReadOptions, Table, built_in_table, interpret, parse
+from knn_core.export.origin import changed, format_only
+from knn_core.model.model_file import is_model_file
+from knn_core.model.pipeline import Model
+from knn_core.settings import Settings
+from knn_core.tables import NO_TARGET, Parsed, ReadOptions, Schema, Table, interpret, parse
+from knn_core.tables.options import DECIMALS, TASKS
+from ui.memory import Claim
+from ui.progress import reading
+from ui.workspace import Choices
 
-ROLE_FIELDS = ("drop", "keep", "nominal", "numeric")
+MODEL_SUFFIX = ".knn"
+OPTIONS = tuple(option.name for option in fields(ReadOptions))
+LISTED_ROLES, SINGLE_ROLES = ("drop", "keep", "nominal", "numeric", "text", "id"), ("group", "time")
+# Choices that were made for one set of columns, and those made for one target.
+OF_THE_COLUMNS = ("tune", "tuned")
+OF_THE_TARGET = ("task", "positive", "threshold", "costs", "test_confusion", "sweep_confusion")
+
+
+def options_of(choices: Choices) -> ReadOptions:
+    named = ("encoding", "sheet", "separator", "target", *SINGLE_ROLES)
+    options: dict[str, Any] = {name: choices.text(name, None) for name in named}
+    options |= {name: tuple(choices.texts(name)) for name in (*LISTED_ROLES, "missing")}
+    return ReadOptions(
+        decimal=choices.one_of("decimal", DECIMALS, None),
+        header=choices.one_of("header", (True, False), None),
+        task=choices.one_of("task", TASKS, None),
+        match_case=choices.flag("match_case"),
+        **options,
+    )
 
 
 def _applicable(options: ReadOptions, parsed: Parsed) -> ReadOptions:
     """Another format can mean other columns. Choices about absent ones wait until they are back."""
     present = set(parsed.columns)
     roles: dict[str, Any] = {
-        role: tuple(name for name in getattr(options, role) if name in present) for role in ROLE_FIELDS
+        role: tuple(name for name in getattr(options, role) if name in present) for role in LISTED_ROLES
     }
-    if options.target is not None and options.target not in present:
-        options = replace(options, target=None, task=None)
+    roles |= {role: None for role in SINGLE_ROLES if getattr(options, role) not in present}
+    if options.target not in (*present, None, NO_TARGET):
+        roles |= {"target": None, "task": None}
     return replace(options, **roles)
+
+
+class Contents(NamedTuple):
+    """The rows to learn from, whether a table or a saved model gave them."""
+
+    schema: Schema
+    dataset: Dataset
+    shown: Dataset  # the same arrays, under the names to display
+    # With the model's own settings, or else the default ones. All who share a file share this.
+    first_fit: Callable[[], Model]
+    table: Table | None = None
+    opened: Model | None = None
+
+
+def _of_table(table: Table) -> Contents:
+    fit = cache(lambda: Model.fit(table.dataset, Settings(), schema=table.schema, real_names=True))
+    return Contents(table.schema, table.dataset, table.shown, fit, table=table)
+
+
+def _of_model(data: bytes, name: str) -> Contents:
+    model = replace(Model.from_bytes(data, name), real_names=True)
+    if model.schema is None:
+        raise InputError(f"{name} is a model of digits; open it on the Digits page.")
+    shown = model.schema.shown(model.training)
+    return Contents(model.schema, model.training, shown, lambda: model, opened=model)
 
 
 @dataclass(eq=False)
 class Source:
     name: str
     data: bytes
-    built_in: str | None = None  # its key
-    options: ReadOptions = field(default_factory=ReadOptions)
-    token: str = field(default_factory=lambda: uuid4().hex)  # keeps its widgets apart from another file's
+    choices: Choices = field(default_factory=lambda: Choices(private=True))
+    example: str | None = None  # the key of a built-in table
     parsed: Parsed | None = None
-    table: Table | None = None  # the last reading that worked
+    contents: Contents | None = None  # of the last reading that worked
     problem: str | None = None  # why the latest reading did not
     read_with: ReadOptions | None = None
+    is_saved: bool = False
+    claim: Claim = field(default_factory=Claim)
+
+    @property
+    def is_model(self) -> bool:
+        return is_model_file(self.data) or self.name.lower().endswith(MODEL_SUFFIX)
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions() if self.is_model else options_of(self.choices)
 
     def revise(self, **changes: Any) -> None:
         if "target" in changes:  # what was said of the old target, or of this one as a feature, ends here
             self.set_roles(changes["target"])
         if "target" in changes or "sheet" in changes:
-            changes["task"] = None
-        self.options = replace(self.options, **changes)
+            self.choices.clear(*OF_THE_TARGET)
+        self.choices.clear(*OF_THE_COLUMNS)
+        for option, value in changes.items():
+            self.choices.set(option, value, getattr(ReadOptions(), option))
+        self.is_saved = False
 
     def set_roles(self, column: str, *roles: str) -> None:
-        """List the column under these of ROLE_FIELDS, and no other."""
-        for role in ROLE_FIELDS:
-            others = tuple(name for name in getattr(self.options, role) if name != column)
+        """Give the column these of LISTED_ROLES and SINGLE_ROLES, and no other."""
+        options = self.options
+        for role in LISTED_ROLES:
+            others = tuple(name for name in getattr(options, role) if name != column)
             self.revise(**{role: others + (column,) * (role in roles)})
+        for role in SINGLE_ROLES:
+            if role in roles or getattr(options, role) == column:
+                self.revise(**{role: column if role in roles else None})
 
     def undo(self) -> None:
         """Go back to the last reading that worked."""
-        if self.table:
-            self.options = self.table.options
+        self.choices.clear(*OPTIONS)
+        for option, value in changed(
+            self.contents.schema.options if self.contents else ReadOptions()
+        ).items():
+            self.choices.set(option, value)
 
     def read(self) -> None:
-        """Catch up with `options`. The bytes are parsed again only if the format changed."""
-        options, parsed, table, problem = self.options, self.parsed, self.table, None
-        if options == self.read_with:
+        """Catch up with `options`, on a page."""
+        if self.options == self.read_with:
             return
-        with st.spinner("Reading the file…", show_time=True):
-            try:
-                if (
-                    self.read_with is None
-                    or parsed is None
-                    or format_only(options) != format_only(self.read_with)
-                ):
+        try:
+            with reading(self.claim, self.name, self.data):
+                self.read_quietly()
+        except InputError as error:
+            self.problem, self.read_with = str(error), self.options
+
+    def read_quietly(self) -> None:
+        """The bytes are parsed again only if the format changed."""
+        options, parsed, contents, problem = self.options, self.parsed, self.contents, None
+        try:
+            if self.is_model:
+                contents = _of_model(self.data, self.name)
+            else:
+                if not (parsed and self.read_with and format_only(options) == format_only(self.read_with)):
                     parsed = None
                     parsed = parse(self.data, self.name, options)
-                table = interpret(parsed, _applicable(options, parsed))
-            except InputError as error:
-                problem = str(error)
-            self.parsed, self.table, self.problem, self.read_with = parsed, table, problem, options
-
-
-@st.cache_resource(show_spinner=False)
-def _shared_example(key: str) -> tuple[str, bytes, Parsed, Table]:
-    name, data = built_in_table(key)
-    parsed = parse(data, name, ReadOptions())
-    return name, data, parsed, interpret(parsed, ReadOptions())
-
-
-def example_source(key: str) -> Source:
-    """This visitor's handle on a built-in table, which is read once for everyone."""
-    examples = st.session_state.setdefault("examples", {})
-    if key not in examples:
-        with st.spinner("Loading the example…"):
-            name, data, parsed, table = _shared_example(key)
-        examples[key] = Source(name, data, key, parsed=parsed, table=table, read_with=ReadOptions())
-    return examples[key]
+                contents = _of_table(interpret(parsed, _applicable(options, parsed)))
+        except InputError as error:
+            problem = str(error)
+        self.parsed, self.contents, self.problem, self.read_with = parsed, contents, problem, options
+        self.claim.settle(self.data, contents.dataset.values.nbytes if contents else 0)

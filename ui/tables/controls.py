@@ -1,0 +1,110 @@
+"""The controls for a table's model."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+
+import streamlit as st
+
+from knn_core import limits
+from knn_core.dataset import Dataset
+from knn_core.errors import InputError
+from knn_core.evaluation.wording import describe, describe_decision
+from ui import widgets
+from ui.downloads import download
+from ui.ks import KS_PER_SEARCH
+from ui.memo import remember
+from ui.tables.in_use import MOST_SEED, InUse
+from ui.tables.source import MODEL_SUFFIX
+from ui.text import plain
+from ui.workspace import workspace
+
+METRIC_NAMES = {"euclidean": "Euclidean", "manhattan": "Manhattan"}
+WEIGHT_NAMES = {"uniform": "Equal", "distance": "By distance"}
+SCALING_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "Unscaled"}
+HOLD_OUTS = {"holdout": "Shuffled", "first": "First rows", "textbook": "Textbook"}
+HOLDS_ROWS = "The file holds every training row, so share it only as you would the table."
+
+
+def settings_controls(in_use: InUse) -> None:
+    """All but k."""
+    if in_use.tuned:
+        st.caption("Tuning chose the distance, the votes and the scaling.")
+        st.button("Set them by hand", on_click=in_use.use, args=(None,))
+        return
+    default = in_use.defaults.plain
+    hint = "A straight line; the sum of the differences; or the angle, for embeddings."
+    widgets.buttons("Distance", METRIC_NAMES | {"cosine": "Cosine"}, "metric", default.metric, help=hint)
+    widgets.buttons(
+        "Votes", WEIGHT_NAMES, "weights", default.weights, help="By distance, a vote counts 1/distance."
+    )
+    hint = "Min-max: each column spans 0 to 1. Standard: mean 0, deviation 1. Unscaled: as in the file."
+    widgets.buttons(
+        "Scaling", SCALING_NAMES, "scaling", in_use.defaults.scaling(in_use.plain.metric), help=hint
+    )
+    widgets.checkbox("Clip new values to the training range", "clip", default.clip)
+    if in_use.contents.dataset.classes is not None:
+        widgets.checkbox("Give rare classes an equal say", "balanced", default.balanced)
+
+
+def allowed_splits(names: Mapping[str, str], dataset: Dataset) -> dict[str, str]:
+    """The others would part a group's rows, or learn from later rows."""
+    is_free = dataset.groups is None and dataset.times is None
+    return {kind: name for kind, name in names.items() if is_free or kind in ("folds", "holdout", "file")}
+
+
+def share_input() -> float:
+    return widgets.number("Share to test (%)", "held_share", 1, 90, 20, step=5) / 100
+
+
+def seed_input(default: int) -> int:
+    return widgets.number("Seed", "held_seed", 0, MOST_SEED, default, help="For shuffling and tuning.")
+
+
+def slider_end(k: int) -> int:
+    usual = min(KS_PER_SEARCH, limits.K.value)
+    return max(2, k, workspace().choices.number("max_k", 2, limits.K.value, usual))
+
+
+def k_slider(in_use: InUse) -> None:
+    widgets.slider("Neighbours (k)", "k", 1, slider_end(in_use.k), in_use.defaults.k)
+
+
+def slider_end_input() -> None:
+    highest = max(limits.K.value, 2)
+    widgets.number("The slider goes up to", "max_k", 2, highest, min(KS_PER_SEARCH, highest))
+
+
+def show_settings(in_use: InUse) -> None:
+    """What is folded away still shapes every answer."""
+    told = describe(in_use.settings, in_use.contents.dataset)
+    sentences = [f"{'**Tuned model:** ' * bool(in_use.tuned)}{plain(told[0].upper() + told[1:])}."]
+    if (decision := in_use.shown_decision) and decision.costs:
+        miss, false_alarm = decision.costs
+        sentences.append(
+            plain(f"A missed {decision.positive} costs {miss:g}, a false alarm {false_alarm:g}.")
+        )
+    elif decision:
+        sentences.append(plain(describe_decision(decision)))
+    st.caption(" ".join(sentences))
+
+
+def save_button(in_use: InUse) -> None:
+    source, content = in_use.source, in_use.model_file()
+    refusals = remember("table.refusals", None, list[str])
+
+    def saved() -> bytes:
+        try:
+            return content()
+        except InputError as error:  # Streamlit says only that the download failed
+            refusals[:] = [str(error)]
+            raise
+
+    def clicked() -> None:
+        source.is_saved = True
+        st.toast(HOLDS_ROWS, icon=":material/info:")
+
+    name = PurePath(source.name).stem + MODEL_SUFFIX
+    download("Save model", saved, name, on_click=clicked, icon=None, width="stretch", help=HOLDS_ROWS)
+    if refusals:
+        source.is_saved = False
+        st.toast(plain(refusals.pop()), icon=":material/error:")

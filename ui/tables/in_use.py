@@ -1,0 +1,204 @@
+"""The model that the visitor has chosen for their table: its settings, tuning, k and decision."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+
+from knn_core import limits
+from knn_core.errors import InputError
+from knn_core.evaluation.fitting import adjusted, needs_held_out
+from knn_core.evaluation.sweep import held_out
+from knn_core.model.decisions import renamed
+from knn_core.model.pipeline import Model, lowered_k
+from knn_core.settings import ALLOWED, DEFAULT_K, SCALINGS, Decision, Settings, chosen_settings
+from ui.ks import searched_ks
+from ui.memo import remember
+from ui.progress import progress_bar
+from ui.tables.source import Contents, Source
+from ui.workspace import Choices, workspace
+
+# The general choices that a saved model has its own values for.
+MODEL_CHOICES = ("k", "metric", "weights", "scaling", "clip", "balanced", "held_seed")
+MOST_SEED = 2**32 - 1
+NOT_TUNED = "no"
+
+
+class Tuned(NamedTuple):
+    settings: Settings
+    score: str | None = None  # that the search went by
+
+    def __str__(self) -> str:
+        """For a link. The recipe holds nothing learned, so the link's reader learns it again, alike."""
+        assert self.settings.recipe is not None
+        parts = {name: getattr(self.settings, name) for name in ALLOWED} | asdict(self.settings.recipe)
+        parts["score"] = self.score
+        return ",".join(f"{name}:{value}".lower() for name, value in parts.items() if value is not None)
+
+
+def _read_tuned(text: str, plain: Settings) -> Tuned | None:
+    parts = {name: value for name, _, value in (part.partition(":") for part in text.split(","))}
+    try:
+        chosen = asdict(plain) | {name: parts[name] for name in ALLOWED} | {"recipe": parts}
+        settings = msgspec.convert(chosen, Settings, strict=False)
+    except (KeyError, InputError, msgspec.ValidationError):
+        return None
+    if settings.recipe is None or not 0 <= settings.recipe.seed <= MOST_SEED:
+        return None
+    return Tuned(settings, parts.get("score"))
+
+
+def _as_asked(decision: Decision | None) -> Decision | None:
+    return replace(decision, threshold=None) if decision and decision.costs else decision
+
+
+class Defaults(NamedTuple):
+    plain: Settings = Settings()
+    k: int = DEFAULT_K
+    seed: int = 0
+
+    def scaling(self, metric: str) -> str:
+        if metric == self.plain.metric:
+            return self.plain.scaling
+        return chosen_settings(metric, None, None, False, False).scaling
+
+
+@dataclass(frozen=True, eq=False)
+class InUse:
+    """The table and its model, as the workspace has them. It lasts for one run of a page."""
+
+    source: Source
+    contents: Contents
+
+    @property
+    def choices(self) -> Choices:
+        """Those about this table. The settings and k are general, and go with the visitor to the next one."""
+        return self.source.choices
+
+    @cached_property
+    def defaults(self) -> Defaults:
+        if opened := self.contents.opened:
+            return Defaults(opened.tuned_from or replace(opened.settings, recipe=None), opened.k, opened.seed)
+        return Defaults(k=min(DEFAULT_K, limits.K.value))
+
+    @cached_property
+    def plain(self) -> Settings:
+        """The settings that are set by hand, and that tuning starts from."""
+        choices, default = workspace().choices, self.defaults.plain
+        metric = choices.one_of("metric", ALLOWED["metric"], default.metric)
+        return Settings(
+            metric,
+            choices.one_of("weights", ALLOWED["weights"], default.weights),
+            choices.one_of("scaling", SCALINGS, self.defaults.scaling(metric)),
+            choices.flag("clip", default.clip),
+            choices.flag("balanced", default.balanced) and self.contents.dataset.classes is not None,
+        )
+
+    @cached_property
+    def tuned(self) -> Tuned | None:
+        opened = self.contents.opened
+        if opened and opened.settings.recipe and not self.choices.texts("tuned"):
+            return Tuned(opened.settings)
+        return (
+            _read_tuned(self.choices.text("tuned"), self.plain) if self.contents.dataset.target_name else None
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return self.tuned.settings if self.tuned else self.plain
+
+    @property
+    def k(self) -> int:
+        return workspace().choices.number("k", 1, limits.K.value, self.defaults.k)
+
+    @property
+    def seed(self) -> int:
+        return workspace().choices.number("held_seed", 0, MOST_SEED, self.defaults.seed)
+
+    @cached_property
+    def decision(self) -> Decision | None:
+        """Its class is named as the file writes it. With costs it has no threshold: fitting sets that."""
+        choices, opened = self.choices, self.contents.opened
+        if opened and opened.decision and not choices.texts("positive"):
+            return _as_asked(opened.decision)
+        positive = choices.one_of("positive", self.contents.dataset.classes or (), None)
+        if positive is None:
+            return None
+        try:
+            miss, false_alarm = map(float, choices.texts("costs"))
+            return Decision(positive, costs=(miss, false_alarm))
+        except (ValueError, InputError):
+            return Decision(positive, choices.number("threshold", 0.0, 1.0, None))
+
+    @property
+    def shown_decision(self) -> Decision | None:
+        return self.decision and renamed(self.decision, self.contents.dataset, self.contents.shown)
+
+    def decide(self, decision: Decision | None) -> None:
+        """For a callback."""
+        self.choices.clear("threshold", "costs")
+        self.choices.set("positive", decision.positive if decision else "" if self.contents.opened else None)
+        if decision:
+            self.choices.set(
+                *(("costs", decision.costs) if decision.costs else ("threshold", decision.threshold))
+            )
+
+    def use(self, tuned: Tuned | None, k: int | None = None) -> None:
+        """For a callback: make this the model of every page."""
+        self.choices.set("tuned", str(tuned) if tuned else NOT_TUNED if self.contents.opened else None)
+        if k is not None:
+            workspace().choices.set("k", k, self.defaults.k)
+
+    # Fitting
+
+    @cached_property
+    def fit(self) -> Model:
+        """Of all the rows, before k and the decision are set."""
+        contents, settings = self.contents, self.settings
+
+        def compute() -> Model:
+            with progress_bar(
+                "Preparing the search. The first one after installing also compiles it…"
+            ) as told:
+                if settings == (contents.opened.settings if contents.opened else Settings()):
+                    return contents.first_fit()
+                labels = contents.opened.labels if contents.opened else ()
+                state: dict[str, Any] = {"schema": contents.schema, "real_names": True, "labels": labels}
+                return Model.fit(contents.dataset, settings, progress=told, **state)
+
+        return remember("table.fit", (contents.dataset, settings), compute)
+
+    def _as_chosen(self, fit: Model) -> Model:
+        k, started_from = lowered_k(self.k, len(fit.training))[0], self.plain if self.tuned else None
+        return replace(
+            fit, k=k, decision=self.decision, seed=self.seed, tuned_from=started_from, margins=None
+        )
+
+    def _is_as_saved(self, fit: Model) -> bool:
+        saved = (fit.k, fit.seed, _as_asked(fit.decision))
+        return fit is self.contents.opened and saved == (self.k, self.seed, self.decision)
+
+    def ready(self, fit: Model, slot: str) -> Model:
+        """A fit at the chosen k, with its threshold or its margins. Moving k or the costs refits nothing."""
+        if self._is_as_saved(fit):
+            return fit
+        model, held = self._as_chosen(fit), None
+        if needs_held_out(model):
+            ks, positive = searched_ks(model.k), model.decision and model.decision.positive
+            with progress_bar("Answering held-out training rows…") as progress:
+                key = (fit, ks, positive, model.seed)
+                held = remember(f"table.{slot}.held", key, lambda: held_out(model, ks, progress))
+        return adjusted(model, model.k, held).model
+
+    @cached_property
+    def model(self) -> Model:
+        return self.ready(self.fit, "all")
+
+    def model_file(self) -> Callable[[], bytes]:
+        """For a download, which runs later and cannot read the workspace."""
+        if self._is_as_saved(self.fit):
+            return self.fit.to_bytes
+        model = self._as_chosen(self.fit)
+        return lambda: adjusted(model, model.k).model.to_bytes()
