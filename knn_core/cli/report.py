@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from knn_core.runtime.waiting import time_left
+from knn_core.runtime.waiting import Pace
 
 if TYPE_CHECKING:
     from knn_core.runtime.parallel import Progress
@@ -33,12 +33,12 @@ def printable(line: str) -> str:
 @contextmanager
 def terminal_progress(label: str) -> Iterator["Progress"]:
     """On standard error: a percentage if that is a terminal, and a sentence once the job proves long."""
-    start, shown, warned = monotonic(), "", False
+    start, pace, shown, warned = monotonic(), Pace(), "", False
 
     def show(share: float) -> None:
         nonlocal shown, warned
         seconds = monotonic() - start
-        left = time_left(seconds, share)
+        left = pace.time_left(share)
         if sys.stderr.isatty() and seconds > QUIET_SECONDS:
             shown = f"{label} {share:4.0%}  {left or ''}".ljust(len(shown))
             print(f"\r{shown}", end="", file=sys.stderr, flush=True)

@@ -47,7 +47,10 @@ def fit_model(
             tuning.sentences,
             part_of(progress, 1, 2),
         )
-    model = Model.fit(training, settings, decision=decision, schema=schema, seed=seed, **state)
+    model = Model.fit(
+        training, settings, decision=decision, schema=schema, seed=seed, progress=progress, **state
+    )
+    model.knn.prepare()
     fitted = adjusted(model, k or DEFAULT_K, progress=progress)
     return Fitted(fitted.model, (*notes, *fitted.notes))
 

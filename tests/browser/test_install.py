@@ -55,8 +55,16 @@ def test_the_wheel_adds_one_top_level_name(wheel):
 
 def test_the_wheel_holds_every_file_of_the_product(wheel):
     packed = {name.removeprefix("knn_core/dashboard/") for name in zipfile.ZipFile(wheel).namelist()}
-    files = (path for folder in (".streamlit", "data", "knn_core", "pages", "ui") for path in (ROOT / folder).rglob("*"))
-    wanted = {path.relative_to(ROOT).as_posix() for path in files if path.is_file() and "__pycache__" not in path.parts}
+    files = (
+        path
+        for folder in (".streamlit", "data", "knn_core", "pages", "ui")
+        for path in (ROOT / folder).rglob("*")
+    )
+    wanted = {
+        path.relative_to(ROOT).as_posix()
+        for path in files
+        if path.is_file() and "__pycache__" not in path.parts
+    }
     assert wanted - packed == set()
 
 
@@ -69,7 +77,10 @@ def test_every_command_runs_and_writes_its_files_from_any_folder(installed, tmp_
 
     shutil.copy(DATA / "datingTestSet2.txt", tmp_path / "dating.txt")
     (tmp_path / "1_0.txt").write_text(("0" * 14 + "1" * 4 + "0" * 14 + "\n") * 32)
-    assert run("sweep dating.txt --textbook -k 4,8 -o k.csv --report k.html --script k.py")["errors"] == [31, 30]
+    assert run("sweep dating.txt --textbook -k 4,8 -o k.csv --report k.html --script k.py")["errors"] == [
+        31,
+        30,
+    ]
     assert "<svg" in (tmp_path / "k.html").read_text(encoding="utf-8")
     assert "Recommended: k = 8" in output(sys.executable, "k.py")
     assert run("fit dating.txt -k 1 -o dating.knn")["rows"] == 1000

@@ -123,9 +123,9 @@ def test_tuning_never_sees_the_test_answers(predict):
 
 
 def test_a_job_that_proves_slow_says_so_once(capsys, monkeypatch):
-    monkeypatch.setattr("knn_core.cli.report.monotonic", iter([0, 1, 30, 60]).__next__)
+    monkeypatch.setattr("knn_core.runtime.waiting.monotonic", iter([50, 50, 80, 110]).__next__)
     with terminal_progress("Searching") as progress:
-        for share in (0.001, 0.1, 0.2):
+        for share in (0.2, 0.28, 0.36):
             progress(share)
     assert capsys.readouterr().err == "Searching: About 4 min to go.\n"
 

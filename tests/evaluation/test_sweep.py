@@ -128,7 +128,7 @@ def test_a_remembered_study_searches_only_for_what_is_new(monkeypatch):
 
     run_study(dataset, Job(), remember=remember)
     monkeypatch.setattr(
-        "knn_core.features.scaling.Index", lambda *given: built.append(given) or Index(*given)
+        "knn_core.features.scaling.Index", lambda *given, **more: built.append(given) or Index(*given, **more)
     )
     run_study(dataset, Job(score="macro-f1"), remember=remember)
     assert built == []

@@ -29,7 +29,8 @@ IN_A_NEW_PROCESS = """
 import json, sys, knn_core, pandas
 models = {kind: knn_core.load(f"{kind}.knn") for kind in sys.argv[1:]}
 row = pandas.read_csv("new.csv").head(1)
-print(json.dumps({kind: [each.predict("new.csv").tolist(), repr(each.explain(row))] for kind, each in models.items()}))
+seen = {kind: [each.predict("new.csv").tolist(), repr(each.explain(row))] for kind, each in models.items()}
+print(json.dumps(seen))
 """
 
 
