@@ -4,8 +4,7 @@ import numpy as np
 
 from knn_core import search
 from knn_core.dataset import TEXT, Dataset
-from knn_core.digits import built_in_digits
-from knn_core.digits.classifier import built_in_classifier
+from knn_core.digits.sets import built_in_digits
 from knn_core.model.pipeline import Model
 from knn_core.recipe import Recipe
 from knn_core.settings import Settings
@@ -17,7 +16,7 @@ def warm_up() -> None:
         model = Model.fit(Dataset.from_numbers(values, np.arange(len(values)) % 2, classes), Settings())
         model.vote(model.training)
         model.knn.voters(values[:1], 1)
-    built_in_classifier(False).answer(built_in_digits().bitmaps[:300], [3])
+    Model.fit(built_in_digits(), Settings()).vote(built_in_digits().take(slice(300)))
     search.warm_up()
     forest = Model.fit(model.training, Settings(weights="gaussian", recipe=Recipe()))
     forest.why(model.training.take(slice(1)))

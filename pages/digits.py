@@ -2,36 +2,33 @@
 
 import streamlit as st
 
-from ui.shell import open_page
+from ui import widgets
+from ui.shell import DIGITS, page
+from ui.text import plain
+from ui.workspace import workspace
 
-open_page()
+with page(DIGITS) as frame:
+    with st.spinner("Loading…"):
+        from ui.digits.context import TAB, current_context
+        from ui.digits.draw import show_camera, show_draw
+        from ui.digits.reading import catch_up
+        from ui.digits.results import show_files, show_notes
+        from ui.digits.side import hold_private, show_side, show_uploader
+        from ui.digits.state import Digits
 
-with st.spinner("Loading…"):
-    from ui.digits.context import settings_controls
-    from ui.digits.draw import show_draw
-    from ui.digits.results import show_files
-    from ui.digits.sources import file_input, show_camera, show_status, training_options
-    from ui.digits.state import visitor_digits
+    digits = workspace().part(Digits)
+    with frame.side:
+        show_uploader(digits)
+    with st.container(key="digit_notices"):
+        catch_up(digits)
+        if digits.problems:
+            st.error("\n\n".join(map(plain, digits.problems)), icon=":material/error:")
+        show_notes(digits.training.examples.loaded)
+    hold_private(digits)
 
-TABS = {"Draw": show_draw, "Files": show_files, "Camera": show_camera}
-
-digits = visitor_digits()
-upload, settings = st.columns([2, 3], gap="medium", vertical_alignment="center")
-with upload:
-    file_input(digits)
-status = st.container()
-with status:
-    has_new_files = digits.catch_up()
-    show_status(digits)
-with settings, st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    context = settings_controls(digits)
-    training_options(digits)
-
-if has_new_files:
-    st.session_state["input"] = "Files"
-for tab, show in zip(
-    st.tabs(list(TABS), key="input", on_change="rerun", bind="query-params"), TABS.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            show(context)
+    context = current_context()
+    with frame.side:
+        show_side(context)
+    tab, container = widgets.tabs({"draw": "Draw", "files": "Files", "camera": "Camera"}, TAB)
+    with container:
+        {"draw": show_draw, "files": show_files, "camera": show_camera}[tab](context)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from knn_core.cli.report import terminal_progress
 from knn_core.cli.tables import load_queries, load_table, second_file_options
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
@@ -40,27 +41,10 @@ def load_data(args: Namespace) -> Data:
 
 
 def load_digits(paths: Sequence[Path | str], pixels: bool = False, test_folder: bool = False) -> Data:
-    """Labelled digits from files, folders and zips; with no paths, the built-in ones."""
-    # A table's sweep should not wait for the picture libraries.
-    from knn_core.cli.digits import digit_files
-    from knn_core.digits import built_in_digits, digit_dataset
-    from knn_core.digits.files.loading import Loaded, load_training, split_roles
+    """Scripts exported by version 0.1 call this too."""
+    from knn_core.digits.files import paths as files  # a table's sweep should not wait for Pillow
 
-    names = tuple(map(str, paths))
-    origin = DigitsOrigin(", ".join(names[:3]) or "the built-in digits", pixels, names)
-    in_training_folder, others = (
-        split_roles(digit_files([Path(path) for path in paths])) if paths else ([], [])
-    )
-    if test_folder and not in_training_folder:
-        raise InputError(f"--test-folder needs a training and a test folder, not found in {origin.name}.")
-    loaded = load_training(in_training_folder or others, origin.name) if paths else Loaded(built_in_digits())
-    training = digit_dataset(loaded.digits, pixels)
-    if not test_folder:
-        unused = ["Only the training folder is used; --test-folder tests on the other."] * bool(
-            in_training_folder
-        )
-        return Data(origin, training, None, (*loaded.notes, *unused))
-    tested = load_training(others, origin.name)
-    return Data(
-        origin, training, digit_dataset(tested.digits, pixels, like=training), loaded.notes + tested.notes
-    )
+    with terminal_progress("Reading") as progress:
+        digits = files.load_digits(paths, pixels, test_folder, progress)
+    origin = DigitsOrigin(digits.name, pixels, tuple(map(str, paths)))
+    return Data(origin, digits.training, digits.test, digits.notes)

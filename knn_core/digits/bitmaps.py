@@ -15,7 +15,7 @@ LONGEST_TEXT = 40_000
 _SEPARATORS = b' \t,;"\x1a'
 _FEWEST_TABLE_COLUMNS = 64
 _NUMBER = re.compile(rb"[\d.]+")
-_UNKNOWN_KIND = "is not a text bitmap, a picture, a zip or an MNIST-style CSV"
+_UNKNOWN_KIND = "is not a text bitmap, a picture, a zip or one of MNIST's formats"
 
 # From (n, 32, 32) bitmaps to the shape distance from each to its nearest training example.
 Strangeness = Callable[[np.ndarray], np.ndarray]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knn_core.digits.drawing import Strokes
-from knn_core.digits.files.loading import book_zip
+from knn_core.digits.files.book import book_zip
 from knn_core.digits.sets import built_in_digits
 
 

@@ -1,83 +1,116 @@
-"""Named, labelled bitmaps, and the set that ships with the product."""
+"""Datasets of named bitmaps, and the one that ships with the product."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache
 from itertools import groupby
-from typing import Self
 
 import numpy as np
 
+from knn_core.dataset import BITMAP, PIXELS, UNKNOWN_CLASS, Dataset
 from knn_core.digits.bitmaps import SIDE
 from knn_core.runtime.paths import DATA
 
 BUILT_IN_FILE = DATA / "digits.npz"
+BUILT_IN_NAME = "the built-in set"
+ROW_BYTES = SIDE * SIDE // 8
+_NAME = "name"
 
 
-@dataclass(frozen=True, eq=False)
-class DigitSet:
-    bits: np.ndarray  # (digits, 32, 4) uint8, eight pixels to a byte: every visitor keeps their sets
-    labels: tuple[str, ...]  # "" where the answer is not known
-    names: tuple[str, ...]
+def packed(bitmaps: np.ndarray) -> np.ndarray:
+    """(digits, 128) uint8 from (digits, 32, 32): eight pixels to a byte."""
+    return np.packbits(bitmaps, axis=-1).reshape(-1, ROW_BYTES)
 
-    @classmethod
-    def of(cls, bitmaps: np.ndarray, labels: Sequence[str], names: Sequence[str]) -> Self:
-        return cls(np.packbits(bitmaps, axis=2), tuple(labels), tuple(names))
 
-    @classmethod
-    def empty(cls) -> Self:
-        return cls.of(np.zeros((0, SIDE, SIDE), np.uint8), (), ())
+def packed_set(values: np.ndarray, labels: Sequence[str], names: Sequence[str]) -> Dataset:
+    """A label is "" where the answer is not known."""
+    classes = tuple(sorted(set(labels) - {""}))
+    ids = {_NAME: np.array(names, object)}
+    return Dataset(
+        values, _codes(labels, classes), classes, ("bitmap",), (None,), "label", (BITMAP,), ids=ids
+    )
 
-    @classmethod
-    def join(cls, parts: Sequence["DigitSet"]) -> Self:
-        return cls(
-            np.concatenate([cls.empty().bits, *(part.bits for part in parts)]),
-            tuple(label for part in parts for label in part.labels),
-            tuple(name for part in parts for name in part.names),
-        )
 
-    def __len__(self) -> int:
-        return len(self.bits)
+def digit_set(bitmaps: np.ndarray, labels: Sequence[str], names: Sequence[str]) -> Dataset:
+    return packed_set(packed(bitmaps), labels, names)
 
-    @property
-    def bitmaps(self) -> np.ndarray:
-        """(digits, 32, 32) uint8, 1 for ink. They are unpacked anew each time."""
-        return np.unpackbits(self.bits, axis=2)
 
-    def bitmap(self, row: int) -> np.ndarray:
-        return np.unpackbits(self.bits[row], axis=1)
+def no_digits() -> Dataset:
+    return packed_set(np.zeros((0, ROW_BYTES), np.uint8), (), ())
 
-    @cached_property
-    def classes(self) -> tuple[str, ...]:
-        return tuple(sorted(set(self.labels) - {""}))
 
-    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
-        return type(self)(
-            self.bits[np.asarray(rows, dtype=np.intp)],
-            tuple(self.labels[row] for row in rows),
-            tuple(self.names[row] for row in rows),
-        )
+def _codes(labels: Sequence[str], classes: tuple[str, ...]) -> np.ndarray:
+    codes = {label: code for code, label in enumerate(classes)}
+    return np.array([codes.get(label, UNKNOWN_CLASS) for label in labels], np.int32)
 
-    def updated(self, newer: "DigitSet") -> Self:
-        """Both sets together. Where they hold the same bitmap, the newer label stands."""
-        both = self.join([self, newer])
-        return both.take(sorted({bytes(bits): row for row, bits in enumerate(both.bits)}.values()))
 
-    def without(self, others: "DigitSet") -> Self:
-        unwanted = set(map(bytes, others.bits))
-        return self.take([row for row, bits in enumerate(self.bits) if bytes(bits) not in unwanted])
+def bitmaps_of(digits: Dataset) -> np.ndarray:
+    """(digits, 32, 32) uint8, 1 for ink."""
+    return np.unpackbits(digits.values, axis=1).reshape(-1, SIDE, SIDE)
 
-    def labelled(self) -> Self:
-        return self.take([row for row, label in enumerate(self.labels) if label])
+
+def labels_of(digits: Dataset) -> list[str]:
+    return np.array([*(digits.classes or ()), ""], object)[digits.target].tolist()
+
+
+def names_of(digits: Dataset) -> list[str]:
+    return digits.ids[_NAME].tolist() if _NAME in digits.ids else [""] * len(digits)
+
+
+def compared_by(digits: Dataset, pixels: bool) -> Dataset:
+    """To be compared pixel by pixel, as in the book, or else by shape."""
+    return replace(digits, kinds=(PIXELS if pixels else BITMAP,))
+
+
+def joined(first: Dataset, *others: Dataset) -> Dataset:
+    """One after another, with just the classes that they use, and compared as the first is."""
+    parts = (first, *others)
+    labels = [label for part in parts for label in labels_of(part)]
+    names = [name for part in parts for name in names_of(part)]
+    values = np.concatenate([part.values for part in parts])
+    return replace(packed_set(values, labels, names), kinds=first.kinds)
+
+
+def coded_like(digits: Dataset, training: Dataset) -> Dataset:
+    """As a test set: its classes are the training set's, and then any new ones."""
+    known, labels = training.classes or (), labels_of(digits)
+    classes = (*known, *sorted(set(labels) - {"", *known}))
+    return replace(digits, target=_codes(labels, classes), classes=classes, kinds=training.kinds)
+
+
+def labelled(digits: Dataset) -> Dataset:
+    return digits.take(np.flatnonzero(digits.answered))
+
+
+def places_in(digits: Dataset, others: Dataset) -> np.ndarray:
+    """(digits,) The last row of `others` that holds the very same bitmap, or -1."""
+    rows = {bytes(bits): row for row, bits in enumerate(others.values)}
+    return np.array([rows.get(bytes(bits), -1) for bits in digits.values], np.intp)
+
+
+def without(digits: Dataset, others: Dataset) -> Dataset:
+    return joined(digits.take(np.flatnonzero(places_in(digits, others) < 0)))
+
+
+def updated(older: Dataset, newer: Dataset) -> Dataset:
+    """Both together, each bitmap once, under its latest label."""
+    both = joined(older, newer)
+    return joined(both.take(np.unique(places_in(both, both))))
+
+
+def label_counts(digits: Dataset) -> dict[str, int]:
+    """Of a set in which every digit has a label."""
+    classes = digits.classes or ()
+    return dict(zip(classes, np.bincount(digits.target, minlength=len(classes)).tolist(), strict=True))
 
 
 @cache
-def built_in_digits() -> DigitSet:
+def built_in_digits() -> Dataset:
     """5,000 MNIST and 1,797 UCI digits, and a few generated ones. data/README.md credits them."""
     with np.load(BUILT_IN_FILE) as stored:
-        bits = stored["bits"]
-        labels = tuple(map(str, stored["labels"].tolist()))
+        values = stored["bits"].reshape(-1, ROW_BYTES)
+        labels = list(map(str, stored["labels"].tolist()))
         sources = stored["sources"].tolist()
-    bits.flags.writeable = False  # every visitor shares it
-    names = (f"{source} {n}" for source, group in groupby(sources) for n, _ in enumerate(group, 1))
-    return DigitSet(bits, labels, tuple(names))
+    values.flags.writeable = False  # every visitor shares it
+    names = [f"{source} {n}" for source, group in groupby(sources) for n, _ in enumerate(group, 1)]
+    return packed_set(values, labels, names)

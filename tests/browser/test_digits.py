@@ -4,9 +4,9 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from knn_core.digits import built_in_digits
 from knn_core.digits.bitmaps import format_bitmap
 from knn_core.digits.files.labels import file_name
+from knn_core.digits.sets import bitmaps_of, built_in_digits
 from tests.digits.writing import on_pad, page, saved, zipped
 
 MARKUP = ("![a](http://127.0.0.1:9/a.png)", "<img src=http://127.0.0.1:9/b>")
@@ -26,7 +26,7 @@ def reading(visitor):
 
 
 def bitmap(row):
-    return format_bitmap(built_in_digits().bitmaps[row])
+    return format_bitmap(bitmaps_of(built_in_digits())[row])
 
 
 def test_drawing_with_undo_and_clear(visit):

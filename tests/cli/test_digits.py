@@ -4,9 +4,9 @@ import zipfile
 import pytest
 
 from knn_core.cli import main
-from knn_core.digits import built_in_digits
 from knn_core.digits.bitmaps import format_bitmap
 from knn_core.digits.examples import example_zip
+from knn_core.digits.sets import bitmaps_of, built_in_digits
 from tests.digits.writing import page, saved
 
 
@@ -88,7 +88,7 @@ def test_labels_need_not_be_digits(digits, tmp_path):
 
 
 def test_a_bad_file_among_good_ones_is_a_note(report, tmp_path):
-    write(tmp_path / "0_1.txt", format_bitmap(built_in_digits().bitmaps[0]))
+    write(tmp_path / "0_1.txt", format_bitmap(bitmaps_of(built_in_digits())[0]))
     write(tmp_path / "0_2.txt", b"0101\n")
     found = report("0_1.txt", "0_2.txt")
     assert (found["tested"], found["errors"]) == (1, 0)
@@ -106,7 +106,7 @@ def test_a_bad_file_among_good_ones_is_a_note(report, tmp_path):
             "a.jpg is not a PNG, JPEG, HEIC, GIF, TIFF, BMP or WebP picture, or is damaged.",
         ),
         ("a.zip", b"PK\x03\x04", "a.zip is not a zip file"),
-        ("a.pdf", b"%PDF-1.4\n\0\xff", "a.pdf is not a text bitmap, a picture, a zip or an MNIST-style CSV."),
+        ("a.pdf", b"%PDF-1.4\n\0\xff", "a.pdf is a PDF"),
         ("missing.png", None, "missing.png cannot be read"),
     ],
     ids=lambda value: value if isinstance(value, str) and " " not in value else "",

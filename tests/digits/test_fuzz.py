@@ -1,5 +1,6 @@
 """Any bytes give digits or one sentence. KNN_FUZZ_ROUNDS makes the run longer."""
 
+import gzip
 import os
 import random
 
@@ -7,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from knn_core.digits import built_in_digits
 from knn_core.digits.bitmaps import format_bitmap
+from knn_core.digits.sets import bitmaps_of, built_in_digits
 from knn_core.errors import InputError
+from tests.digits.mnist import grey_digits, idx, npy
 from tests.digits.reading import load
 from tests.digits.writing import ink_mask, page, saved, zipped
 
@@ -17,12 +19,19 @@ ROUNDS = int(os.environ.get("KNN_FUZZ_ROUNDS", "60"))
 PICTURE = page(["42"], height=30, pen=3, margin=12)
 EXIF = Image.Exif()
 EXIF.update({274: 1, 271: "camera", 282: 72.0})
-BITMAP = format_bitmap(built_in_digits().bitmaps[0])
+BITMAP = format_bitmap(bitmaps_of(built_in_digits())[0])
 ROW = "7," + ",".join(map(str, np.ravel(ink_mask(["7"], margin=10, pen=9).resize((8, 8))))) + "\n"
+GREYS = grey_digits("47", side=8)
 SAMPLES = {
     "0_1.txt": BITMAP,
     "a.csv": ROW.encode() * 3,
     "a.zip": zipped({"train/0_1.txt": BITMAP, "test/4/a.png": saved(PICTURE.reduce(3)), "b.csv": ROW}),
+    "a-images-idx3-ubyte": idx(GREYS),
+    "floats.idx": idx(GREYS.astype(">f4")),
+    "a-images-idx3-ubyte.gz": gzip.compress(idx(GREYS), mtime=0),
+    "mnist.zip": zipped({"images-ubyte": idx(GREYS), "labels-ubyte": idx(np.uint8([7, 7]))}),
+    "a.npy": npy(GREYS / 255),
+    "a.npz": zipped({"x.npy": npy(GREYS), "y.npy": npy(np.array(["a", "b"]))}),
     "a.png": saved(PICTURE.convert("P"), transparency=3),
     "4_1.png": saved(PICTURE.convert("LA")),
     "a.jpg": saved(PICTURE, "JPEG", exif=EXIF),
@@ -48,8 +57,7 @@ def check(data, name):
     except InputError as error:
         assert str(error).endswith(".") and len(str(error)) < 600
     else:
-        assert loaded.digits.bitmaps.any(axis=(1, 2)).all()
-        assert loaded.digits.bitmaps.max() == 1
+        assert loaded.digits.values.any(axis=1).all()
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")

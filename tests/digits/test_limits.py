@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from knn_core.digits import built_in_digits
 from knn_core.digits.bitmaps import format_bitmap
 from knn_core.digits.files.sources import chosen_files, gather
-from knn_core.digits.files.workload import slow_job_warning
+from knn_core.digits.sets import bitmaps_of, built_in_digits
 from knn_core.errors import InputError
 from tests.digits.reading import load
 from tests.digits.writing import page, saved, zipped
 
-BITMAP = format_bitmap(built_in_digits().bitmaps[0])
+BITMAP = format_bitmap(bitmaps_of(built_in_digits())[0])
 # The cap is on what loading may add to the memory that the imports and one small picture took.
 LOAD_UNDER_A_CAP = """
 import resource, sys
@@ -64,16 +63,6 @@ def test_several_zips_share_one_allowance(monkeypatch):
     monkeypatch.setenv("KNN_MAX_ARCHIVE_ENTRIES", "3")
     with pytest.raises(InputError, match="limit of 3 entries"):
         gather(chosen_files("a.zip", bitmaps(2)) for _ in range(2))
-
-
-def test_a_slow_job_is_announced():
-    large, small = saved(Image.new("1", (4000, 3000))), saved(Image.new("1", (28, 28)))
-
-    def warning(picture):
-        return slow_job_warning(chosen_files("a.zip", zipped({f"{n}.png": picture for n in range(1000)})))
-
-    assert warning(large).startswith("Reading 1,000 pictures will take about")
-    assert warning(small) is None
 
 
 def zip_bomb():

@@ -4,18 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_core.digits import DigitSet, built_in_digits
 from knn_core.digits.bitmaps import format_bitmap, parse_bitmap
-from knn_core.digits.classifier import built_in_classifier
+from knn_core.digits.files.book import book_zip
 from knn_core.digits.files.labels import believable, file_labels
-from knn_core.digits.files.loading import book_zip, load_training, split_roles
-from knn_core.digits.files.sources import chosen_files
-from knn_core.digits.readings import results_csv
+from knn_core.digits.files.loading import load_training
+from knn_core.digits.files.sources import chosen_files, split_roles
+from knn_core.digits.sets import bitmaps_of, built_in_digits, digit_set, labels_of, names_of
 from knn_core.errors import InputError
-from tests.digits.reading import load
+from knn_core.export.readings import readings_csv, readings_text
+from knn_core.model.digits import read_digits
+from tests.digits.reading import answers, built_in_model, load
 from tests.digits.writing import ink_mask, page, saved, zipped
 
-BITMAP = built_in_digits().bitmaps[1700]
+BITMAP = bitmaps_of(built_in_digits())[1700]
 TEXT = format_bitmap(BITMAP).decode()
 LINES = TEXT.splitlines()
 
@@ -37,7 +38,7 @@ def train(data, name="set.zip"):
     ],
 )
 def test_a_bitmap_however_it_was_saved(data):
-    assert (load(data, "3_1.txt").digits.bitmaps == BITMAP).all()
+    assert (bitmaps_of(load(data, "3_1.txt").digits) == BITMAP).all()
 
 
 @pytest.mark.parametrize(
@@ -64,11 +65,11 @@ def test_strays_are_counted_and_bad_files_reported_and_the_rest_load():
     strays = {"__MACOSX/d/._3_1.txt": "\0", "d/.DS_Store": "\0", "README.txt": "Digits!", "a.csv": "a,b\n1,2"}
     bad = {"d/4_1.txt": TEXT[:-5], "d/5_1.png": "no picture", "d/6_1.heic": "unknown"}
     loaded = train(zipped({"d/": "", "d/3_10.txt": TEXT, "d/3_2.txt": TEXT, "in.zip": ""} | strays | bad))
-    assert loaded.digits.names == ("d/3_2.txt", "d/3_10.txt")
+    assert tuple(names_of(loaded.digits)) == ("d/3_2.txt", "d/3_10.txt")
     assert loaded.notes == (
         "d/4_1.txt, line 32: a bitmap's line has 32 characters, not 28.",
-        "d/5_1.png is not a PNG, JPEG, BMP or WebP picture, or is damaged.",
-        "d/6_1.heic is not a PNG, JPEG, BMP or WebP picture, or is damaged.",
+        "d/5_1.png is not a PNG, JPEG, HEIC, GIF, TIFF, BMP or WebP picture, or is damaged.",
+        "d/6_1.heic is not a PNG, JPEG, HEIC, GIF, TIFF, BMP or WebP picture, or is damaged.",
         "Passed over 5 stray files.",
     )
 
@@ -106,6 +107,7 @@ def test_only_believable_labels_are_scored():
 def test_training_and_test_folders(training, test):
     files = chosen_files("a.zip", zipped({f"{training}/3_1.txt": TEXT, f"{test}/3_1.txt": TEXT}))
     assert [[file.name for file in part] for part in split_roles(files)] == [
+        [],
         [f"{training}/3_1.txt"],
         [f"{test}/3_1.txt"],
     ]
@@ -113,20 +115,57 @@ def test_training_and_test_folders(training, test):
 
 @pytest.mark.parametrize("names", [("train/a.png", "latest/a.png"), ("train.csv", "test.csv", "photo.png")])
 def test_no_split_without_both_folders(names):
-    assert split_roles(chosen_files("a.zip", zipped(dict.fromkeys(names, ""))))[0] == []
+    assert split_roles(chosen_files("a.zip", zipped(dict.fromkeys(names, "")))).training == []
 
 
 def test_windows_paths_and_names_that_macos_leaves_unflagged():
     data = zipped({"set\\3\\a.txt": TEXT, "set/XXX/a.txt": TEXT}).replace(b"XXX", "三".encode())
-    assert train(data).digits.labels == ("3", "三")
+    assert tuple(labels_of(train(data).digits)) == ("3", "三")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "folders", "labels"),
+    [
+        ("gbk", ("训练", "测试"), "一二"),
+        ("gbk", ("训练集", "测试集"), "猫狗"),
+        ("gbk", ("train", "test"), "人大天"),
+        ("gbk", ("训练", "测试"), "34"),
+        ("big5", ("訓練", "測試"), "功蓋"),  # each label's second byte is a backslash
+        ("cp932", ("train", "test"), "あい"),
+        ("cp850", ("train", "test"), "äö"),
+    ],
+)
+def test_zips_from_windows_in_other_languages(encoding, folders, labels):
+    names = [f"{folder}/{label}/a.txt".encode(encoding) for folder in folders for label in labels]
+    stand_ins = {str(number) * len(name): name for number, name in enumerate(names, 2)}
+    data = zipped(dict.fromkeys(stand_ins, TEXT))
+    for stand_in, name in stand_ins.items():
+        data = data.replace(stand_in.encode(), name)
+    _, training, test = split_roles(chosen_files("a.zip", data))
+    assert [load_training(part, "a").digits.classes for part in (training, test)] == [
+        tuple(sorted(labels))
+    ] * 2
+
+
+@pytest.mark.parametrize(("format", "suffix"), [("HEIF", "HEIC"), ("GIF", "gif"), ("TIFF", "tif")])
+def test_pictures_are_known_by_content_and_in_a_zip_by_suffix(format, suffix):
+    data = saved(page(["42"]), format)
+    assert (
+        len(load(data, "no suffix").digits) == len(load(zipped({f"a.{suffix}": data}), "a.zip").digits) == 2
+    )
+
+
+def test_a_pdf_in_a_zip_is_reported_as_one():
+    (note,) = load(zipped({"3_1.txt": TEXT, "scan.pdf": b"%PDF-1.4"}), "a.zip").notes
+    assert note.startswith("scan.pdf is a PDF")
 
 
 def test_any_label_survives_the_download():
     labels = ("3", "../up", "a_b", "%41", "A", "a", "三", "=1+1", "![](x)", "img", ".", "two words", "test")
-    digits = DigitSet.of(built_in_digits().bitmaps[: len(labels)], labels, labels)
+    digits = digit_set(bitmaps_of(built_in_digits())[: len(labels)], labels, labels)
     again = train(book_zip({"corrections": digits})).digits
-    assert dict(zip(again.labels, map(bytes, again.bitmaps), strict=True)) == dict(
-        zip(labels, map(bytes, digits.bitmaps), strict=True)
+    assert dict(zip(labels_of(again), map(bytes, bitmaps_of(again)), strict=True)) == dict(
+        zip(labels, map(bytes, bitmaps_of(digits)), strict=True)
     )
 
 
@@ -167,13 +206,13 @@ TABLES = {
 @pytest.mark.parametrize("layout", TABLES)
 def test_pixel_tables(layout):
     digits = load(TABLES[layout].encode(), "a.csv").digits
-    assert digits.labels == tuple("2749")
-    assert built_in_classifier(False).answer(digits.bitmaps, [3]).labels(3) == list("2749")
+    assert tuple(labels_of(digits)) == tuple("2749")
+    assert answers(bitmaps_of(digits)) == list("2749")
 
 
 def test_a_table_without_labels_is_read_but_not_learned_from():
     data = GREYS.to_csv(index=False).encode()
-    assert load(data, "a.csv").digits.labels == ("",) * 4
+    assert tuple(labels_of(load(data, "a.csv").digits)) == ("",) * 4
     with pytest.raises(InputError, match="line 2: a row without a label"):
         train(data, "a.csv")
 
@@ -196,8 +235,9 @@ def test_another_kind_of_table_is_refused():
 
 def test_results_download_keeps_names_as_text():
     loaded = load(zipped({"=cmd.png": saved(page(["42", "7"])), "3_1.txt": TEXT}), "a.zip")
-    answers = built_in_classifier(False).answer(loaded.digits.bitmaps, [3])
-    table = pd.read_csv(io.BytesIO(results_csv(loaded, answers, 3)), dtype=str, keep_default_na=False)
+    read = read_digits(built_in_model(), loaded.digits)
+    assert readings_text(loaded, read, 3) == b"3_1.txt\n3\n\n=cmd.png\n42\n7\n"
+    table = pd.read_csv(io.BytesIO(readings_csv(loaded, read, 3)), dtype=str, keep_default_na=False)
     assert table["name"].tolist()[:2] == ["3_1.txt", "'=cmd.png, digit 1"]
     assert table["predicted"].tolist() == list("3427")
     assert table["true"].tolist() == ["3", "", "", ""]
@@ -213,8 +253,8 @@ def labelled_rows(pixels=1024, gap=""):
 
 def test_an_empty_column_is_not_taken_for_the_label():
     digits = load(labelled_rows(gap=","), "digits.csv").digits
-    assert digits.labels == ("3", "3")
-    assert (digits.bitmaps == BITMAP).all()
+    assert tuple(labels_of(digits)) == ("3", "3")
+    assert (bitmaps_of(digits) == BITMAP).all()
 
 
 def test_the_label_never_stands_in_for_a_missing_pixel():

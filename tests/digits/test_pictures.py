@@ -5,11 +5,10 @@ import pytest
 from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 from sklearn.datasets import load_sample_image
 
-from knn_core.digits import built_in_digits
-from knn_core.digits.classifier import built_in_classifier
-from knn_core.digits.photo.handwriting import preview, read_character
+from knn_core.digits.photo.reading import preview, read_example
+from knn_core.digits.sets import bitmaps_of, built_in_digits
 from knn_core.errors import InputError
-from tests.digits.reading import REFERENCE_TEXTS, changed_pictures, read_text
+from tests.digits.reading import REFERENCE_TEXTS, answers, changed_pictures, read_text
 from tests.digits.writing import STROKES, ink_mask, page, photographed, saved, shaded
 
 LINES = ["0123456789", "9081726354"]
@@ -251,19 +250,18 @@ def test_blanks(picture):
 
 @pytest.mark.parametrize("zoom", [1, 7])
 def test_bitmaps_saved_as_pictures_read_as_the_bitmaps_do(zoom):
-    digits = built_in_digits().take(range(3, 6797, 170))
-    pictures = (
-        Image.fromarray(255 - 255 * bitmap.repeat(zoom, 0).repeat(zoom, 1)) for bitmap in digits.bitmaps
-    )
-    expected = built_in_classifier(False).answer(digits.bitmaps, [3]).labels(3)
+    bitmaps = bitmaps_of(built_in_digits())[3:6797:170]
+    pictures = (Image.fromarray(255 - 255 * bitmap.repeat(zoom, 0).repeat(zoom, 1)) for bitmap in bitmaps)
+    expected = answers(bitmaps)
     assert [read_text(saved(picture)) for picture in pictures] == expected
 
 
 def test_a_labelled_picture_is_one_character_unless_it_is_a_row():
     dash = ink_mask(["1"]).transpose(Image.Transpose.ROTATE_90)
-    bitmap = read_character(saved(ImageChops.lighter(dash, ImageChops.offset(dash, 0, 25))), "equals")
+    bitmap = read_example(saved(ImageChops.lighter(dash, ImageChops.offset(dash, 0, 25))), "equals")
     assert np.count_nonzero(np.diff(bitmap[:, 16], prepend=0) == 1) == 2
-    assert read_character(saved(page(["12345"])), "row") is None
+    with pytest.raises(InputError, match="shows several characters"):
+        read_example(saved(page(["12345"])), "row")
 
 
 @pytest.mark.parametrize("name", REFERENCE_TEXTS)

@@ -14,7 +14,7 @@ from time import monotonic
 import numpy as np
 
 import knn_core
-from knn_core.digits import built_in_digits, digit_dataset
+from knn_core.digits.sets import built_in_digits
 from knn_core.errors import InputError
 from knn_core.model.pipeline import Model
 from knn_core.recipe import Recipe
@@ -33,7 +33,7 @@ def originals():
     remarks = [
         f"the {job} asks for a loan of {debt} to pay it back" for job, debt in frame[["job", "debt"]].values
     ]
-    digits = digit_dataset(built_in_digits().take(range(0, 6000, 150)), pixels=False)
+    digits = built_in_digits().take(slice(0, 6000, 150))
     models = (
         plain,
         learned,

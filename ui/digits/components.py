@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import streamlit as st
@@ -12,6 +12,7 @@ import streamlit as st
 from ui.text import shortened
 
 Card = dict[str, Any]
+Item = TypeVar("Item")
 
 
 @cache
@@ -62,7 +63,12 @@ def gallery(
     _mount("gallery", key, data, on_click_change=_on_trigger(key, "click", on_click))
 
 
-def boxed_picture(jpeg: bytes, boxes: Sequence[Card], chosen: int, on_click: Callable[[Any], object]) -> None:
-    """Each box has an `id`, `place` (left, top, right, bottom as shares), `title` and `doubtful`."""
-    data = {"picture": base64.b64encode(jpeg).decode(), "boxes": boxes, "chosen": chosen}
-    _mount("boxes", "boxes", data, on_click_change=_on_trigger("boxes", "click", on_click))
+def proof_sheet(data: dict[str, Any], on_action: Callable[[Any], object]) -> None:
+    """A picture beside its text. proof.js says what `data` holds, and what the actions are."""
+    _mount("proof", "proof", data, on_action_change=_on_trigger("proof", "action", on_action))
+
+
+def page_of(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:
+    pages = -(-len(items) // size)
+    page = st.pagination(pages, key=f"{key}_{pages}") if pages > 1 else 1
+    return items[(page - 1) * size : page * size]

@@ -1,31 +1,51 @@
-"""The answers for the visitor's digits and settings, each worked out once."""
+"""The model for the visitor's digits and choices, and its answers, each worked out once."""
 
-from collections.abc import Hashable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
-import numpy as np
-import streamlit as st
-
-from knn_core.dataset import Dataset
-from knn_core.digits.classifier import Answers, Classifier, Explanation
-from knn_core.digits.features import digit_dataset
-from knn_core.digits.sets import DigitSet
+from knn_core import limits
+from knn_core.dataset import PIXELS, Dataset
+from knn_core.model.digits import (
+    DIGITS_K,
+    SETTINGS,
+    DigitAnswers,
+    DigitExplanation,
+    corrected,
+    explain_digit,
+    read_digits,
+)
+from knn_core.model.pipeline import Model
+from knn_core.settings import ALLOWED, Settings
 from ui.colours import GREY, class_colour
-from ui.controls import KS_PER_SEARCH, LINKED, linked_choice, searched_ks
-from ui.digits.state import Digits, visitor_digits
+from ui.digits.state import Digits
 from ui.digits.turns import Turns
+from ui.ks import searched_ks
 from ui.memo import remember
 from ui.progress import progress_bar
+from ui.workspace import workspace
 
-DEFAULT_K = 3
-DISTANCE_NAMES = {False: "Shapes", True: "Pixels"}
-_K_KEY = "neighbours"
+DISTANCE_NAMES = {"shapes": "Shapes", "pixels": "Pixels"}
+# The keys of the choices. The last four come from the sweep page, or with a saved model.
+K, COMPARE, TAB = "neighbours", "compare", "input"
+_METRIC, _WEIGHTS, _BALANCED, _TUNED = "reader_metric", "reader_weights", "reader_balanced", "reader_tuned"
 _EXPLANATIONS_KEPT = 50
 _WORTH_QUEUEING = 100  # digits; a drawing never waits
 _searching = Turns()
+
+
+def use_settings(k: int | None, settings: Settings, tuned_from: Settings | None = None) -> None:
+    choices = workspace().choices
+    choices.set(K, k, DIGITS_K)
+    choices.set(_METRIC, settings.metric, SETTINGS.metric)
+    choices.set(_WEIGHTS, settings.weights, SETTINGS.weights)
+    choices.set(_BALANCED, settings.balanced, False)
+    choices.set(_TUNED, tuned_from is not None, False)
+
+
+def use_settings_of(model: Model) -> None:
+    use_settings(model.k, model.settings, model.tuned_from)
+    workspace().choices.set(COMPARE, "pixels" if PIXELS in model.training.kinds else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,73 +55,60 @@ class Context:
     digits: Digits
     k: int
     pixels: bool
+    settings: Settings
+    is_tuned: bool
 
     @cached_property
-    def classifier(self) -> Classifier:
-        # With corrections this is a copy of the whole training set, so only its results are kept.
-        return self.digits.training.classifier(self.pixels).corrected(self.digits.corrections)
+    def fitted(self) -> Model:
+        """The same object at every k."""
+        training = self.digits.training
+        examples, corrections, opened = training.examples, training.corrections, training.opened
+
+        def fit() -> Model:
+            with progress_bar("Learning the examples…") as progress:
+                model = corrected(examples.model(self.pixels, self.settings, progress), corrections)
+            return replace(model, decision=opened.decision, seed=opened.seed) if opened else model
+
+        return remember(f"digits.model.{self.pixels}", (examples, corrections, self.settings), fit)
 
     @cached_property
-    def classes(self) -> tuple[str, ...]:
-        return tuple(sorted({*self.digits.training.loaded.digits.classes, *self.digits.corrections.labels}))
+    def model(self) -> Model:
+        k = min(self.k, len(self.fitted.training))
+        return replace(self.fitted, k=k, tuned_from=SETTINGS if self.is_tuned else None)
 
-    @property
-    def key(self) -> Hashable:
-        return self.digits.version, self.pixels, searched_ks(self.k)
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {label: code for code, label in enumerate(self.digits.training.classes)}
 
     def colour(self, label: str) -> str:
-        return class_colour(self.classes.index(label)) if label in self.classes else GREY
+        return class_colour(self._codes[label]) if label in self._codes else GREY
 
-    def answers(self, slot: str, digits: DigitSet) -> Answers:
-        def search() -> Answers:
+    def answers(self, slot: str, digits: Dataset) -> DigitAnswers:
+        model, ks = self.fitted, searched_ks(self.k)
+
+        def search() -> DigitAnswers:
             turn = _searching.take() if len(digits) >= _WORTH_QUEUEING else nullcontext()
             with progress_bar("Comparing with the examples…") as progress, turn:
-                return self.classifier.answer(digits.bitmaps, searched_ks(self.k), progress)
+                return read_digits(model, digits, ks, progress)
 
-        return remember(f"digits.{slot}.{self.pixels}", (self.key, digits), search)
+        return remember(f"digits.{slot}.{self.pixels}", (model, ks, digits), search)
 
-    def explain(self, bitmap: np.ndarray) -> Explanation:
-        kept: dict[bytes, Explanation] = remember("digits.explanations", self.key, dict)
-        key = np.packbits(bitmap).tobytes()
-        kept[key] = kept.pop(key) if key in kept else self.classifier.explain(bitmap, searched_ks(self.k))
+    def explain(self, digit: Dataset) -> DigitExplanation:
+        kept: dict[bytes, DigitExplanation] = remember("digits.explanations", (self.fitted, self.k), dict)
+        key = digit.values.tobytes()
+        kept[key] = kept.pop(key) if key in kept else explain_digit(self.model, digit)
         if len(kept) > _EXPLANATIONS_KEPT:
             del kept[next(iter(kept))]
         return kept[key]
 
 
-def settings_controls(digits: Digits) -> Context:
-    most = max(KS_PER_SEARCH, st.session_state.get("digits_most_k", 1))
-    k = st.container().slider("Neighbours (k)", 1, most, DEFAULT_K, key=_K_KEY, **LINKED)
-    pixels = linked_choice(
-        "Compare",
-        DISTANCE_NAMES,
-        "compare",
-        help="Shapes: the direction of the strokes, whatever their size and slant. Pixels: as the book does.",
+def current_context() -> Context:
+    choices = workspace().choices
+    settings = replace(
+        SETTINGS,
+        metric=choices.one_of(_METRIC, ALLOWED["metric"], SETTINGS.metric),
+        weights=choices.one_of(_WEIGHTS, ALLOWED["weights"], SETTINGS.weights),
+        balanced=choices.flag(_BALANCED),
     )
-    return Context(digits, k, pixels)
-
-
-def use_digits_k(k: int) -> None:
-    """Make this the k of the Digits page. Call it from a callback."""
-    st.session_state.update({_K_KEY: k, "digits_most_k": k})
-
-
-class CurrentDatasets(NamedTuple):
-    key: Hashable  # changes whenever the rest does
-    title: str
-    training: Dataset  # use it with scaling "none"
-    test: Dataset | None
-
-
-def current_datasets(pixels: bool) -> CurrentDatasets:
-    """The visitor's training set with their corrections, and their labelled test digits if they have any."""
-    digits = visitor_digits()
-    key = ("digits", digits.version, pixels)
-
-    def build() -> CurrentDatasets:
-        classifier = Context(digits, DEFAULT_K, pixels).classifier
-        test = digits.test_set()
-        coded = digit_dataset(test, pixels, like=classifier.dataset) if test else None
-        return CurrentDatasets(key, digits.training.title, classifier.dataset, coded)
-
-    return remember("digits.datasets", key, build)
+    k, pixels = choices.number(K, 1, limits.K.value, DIGITS_K), choices.text(COMPARE) == "pixels"
+    return Context(workspace().part(Digits), k, pixels, settings, choices.flag(_TUNED))

@@ -1,201 +1,209 @@
 """The Files tab: how the uploaded digits were read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property, partial
 
-import numpy as np
 import streamlit as st
 
-from knn_core.digits.classifier import Answers
+from knn_core.dataset import Dataset
+from knn_core.digits.examples import example_zip
 from knn_core.digits.files.loading import Loaded
-from knn_core.digits.readings import picture_text, results_csv
-from knn_core.evaluation.metrics import Results as Scored
+from knn_core.digits.sets import bitmaps_of, labels_of, names_of
+from knn_core.evaluation.metrics import Results, results_of
+from knn_core.export.readings import readings_csv, readings_text
+from knn_core.model.digits import DigitAnswers
+from knn_core.model.predictions import Predictions
+from ui import widgets
 from ui.confusion import confusion_matrix
-from ui.digits.components import Card, boxed_picture, card, gallery
-from ui.digits.context import DISTANCE_NAMES, Context
+from ui.digits.components import Card, card, gallery, page_of
+from ui.digits.context import Context
 from ui.digits.map import show_map
-from ui.digits.sources import example_buttons, show_notes
-from ui.digits.state import title_of
+from ui.digits.proofreading import show_pictures
+from ui.digits.reading import loaded_inputs
+from ui.digits.state import Digits
+from ui.digits.training import title_of
 from ui.digits.why import show_why, voter_cards
 from ui.memo import remember
 from ui.text import plain, shortened
+from ui.uploads import Upload
+from ui.workspace import Choices
 
+EXAMPLE = "example_digits.zip"
 MISTAKES_PER_PAGE = 8
-DIGITS_PER_PAGE = 40
+DIGITS_PER_PAGE = 36
 VOTERS_BESIDE = 3
 FEWEST_FOR_A_MATRIX = 20
-LONG_TEXT_HEIGHT = 340  # it cuts a line in half, which shows that there is more
 
 
 @dataclass(frozen=True)
-class Results:
+class Read:
     context: Context
     loaded: Loaded
-    answers: Answers
+
+    @cached_property
+    def answers(self) -> DigitAnswers:
+        return self.context.answers("files", self.loaded.digits)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return self.answers.predictions(self.context.k, self.loaded.split_rows)
+
+    @cached_property
+    def results(self) -> Results | None:
+        return results_of(self.predictions)
+
+    @property
+    def choices(self) -> Choices:
+        """The view and the matrix's cell, which a new upload leaves behind."""
+        return remember("digits.view", self.context.digits.inputs, lambda: Choices(private=True))
 
     def key(self, name: str) -> str:
         """A key that a new upload leaves behind."""
-        return f"{name}_{self.context.digits.inputs_version}"
+        return f"{name}_{self.context.digits.inputs[-1].key}"
 
-    def choose(self, row: object) -> None:
-        st.session_state["chosen_digit"] = (self.key("digit"), row)
+    def digit(self, row: int) -> Dataset:
+        return self.loaded.digits.take(slice(row, row + 1))
 
-    def chosen(self, among: Sequence[int]) -> int:
-        key, row = st.session_state.get("chosen_digit", (None, None))
-        return int(row) if key == self.key("digit") and row in among else among[0]
+    def gallery(self, rows: Sequence[int], key: str, with_voters: bool = False) -> int:
+        """Returns the chosen row."""
+        digits = self.context.digits
 
-    def card(self, row: int) -> Card:
-        digits, k = self.loaded.digits, self.context.k
-        answer, true = self.answers.label(row, k), digits.labels[row]
+        def choose(row: object) -> None:
+            if isinstance(row, int) and row in rows:
+                digits.chosen = row
+
+        chosen, cards = digits.chosen if digits.chosen in rows else rows[0], list(map(self._card, rows))
+        if with_voters:
+            for row, its in zip(rows, cards, strict=True):
+                its["beside"] = voter_cards(self.context, self.digit(row), VOTERS_BESIDE)
+        gallery(cards, key, chosen=chosen, on_click=choose)
+        return chosen
+
+    @cached_property
+    def _doubts(self) -> list[bool]:
+        return self.answers.doubts(self.context.k).tolist()
+
+    def _card(self, row: int) -> Card:
+        digit, answer = (
+            self.digit(row),
+            (self.predictions.rows.classes or ())[self.predictions.predicted[row]],
+        )
+        (true,), (name,) = labels_of(digit), names_of(digit)
         note = (
             f"true: {shortened(true, 12)}"
             if true not in ("", answer)
-            else shortened(digits.names[row].rpartition("/")[2], 14)
+            else shortened(name.rpartition("/")[2], 14)
         )
-        doubtful = bool(self.answers.doubts(k)[row])
         colour = self.context.colour(answer)
-        return card(
-            digits.bitmap(row), answer, colour, note, id=row, hint=digits.names[row], doubtful=doubtful
-        )
+        return card(bitmaps_of(digit)[0], answer, colour, note, id=row, hint=name, doubtful=self._doubts[row])
 
     def explain(self, row: int) -> None:
-        st.caption(plain(shortened(self.loaded.digits.names[row], 80)))
-        show_why(self.context, self.loaded.digits, self.answers, row, "file")
+        with st.container(border=True):
+            st.caption(plain(shortened(names_of(self.digit(row))[0], 80)))
+            show_why(self.context, self.digit(row), "file")
+
+
+def show_notes(loaded: Loaded) -> None:
+    if loaded.problems:
+        st.warning("\n\n".join(map(plain, loaded.notes)))
+    elif loaded.notes:
+        st.caption(plain(" ".join(loaded.notes)))
 
 
 def show_files(context: Context) -> None:
-    inputs = context.digits.inputs
-    if inputs is None:
+    digits = context.digits
+    loaded, problem = loaded_inputs(digits)
+    if problem:
+        st.error(plain(problem))
+    elif loaded is None:
         st.info(
             "Upload a photo of some digits, or labelled files such as the book's to measure the error rate."
         )
-        example_buttons(context.digits)
-        return
-    loaded, k = inputs.loaded, context.k
-    show_notes(loaded.notes, bool(loaded.problems))
-    answers = context.answers("files", loaded.digits)
-    results, scores = Results(context, loaded, answers), answers.scores(loaded.digits, k)
-    views = {}
-    if scores:
-        _show_headline(results, scores)
-        if scores.tested >= FEWEST_FOR_A_MATRIX or (scores.errors and scores.tested > 1):
-            views["Mistakes"] = lambda: _show_mistakes(results, scores)
-    if loaded.pictures:
-        views["Pictures"] = lambda: _show_picture(results)
-    if len(loaded.pictures) != 1 or len(loaded.pictures[0].rows) < len(loaded.digits):
-        views["All digits"] = lambda: _show_all(results)
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        view = next(iter(views))
-        if len(views) > 1:
-            view = st.segmented_control(
-                "Show",
-                list(views),
-                default=view,
-                required=True,
-                key=results.key("view"),
-                label_visibility="collapsed",
-            )
-        st.caption(f"{len(loaded.digits):,} read from {plain(shortened(title_of(inputs.uploads)))}")
-        st.download_button(
-            "Download results",
-            lambda: results_csv(loaded, answers, k),
-            "digits.csv",
-            "text/csv",
-            on_click="ignore",
-        )
-        st.button("Close", on_click=context.digits.close_inputs, help="Put these files away.")
-    if (row := views[view]()) is not None:
-        show_map(context, loaded.digits.bitmap(row), "file")
+        _example_buttons(digits)
+    else:
+        show_notes(loaded)
+        _show_read(Read(context, loaded))
 
 
-def _show_headline(results: Results, scores: Scored) -> None:
-    context, digits = results.context, results.loaded.digits
-    other = replace(context, pixels=not context.pixels)
-    other_scores = other.answers("files", digits).scores(digits, context.k) or scores
+def _example_buttons(digits: Digits) -> None:
     with st.container(horizontal=True):
-        st.metric("Error rate", f"{scores.error_rate:.2%}")
-        st.metric("Errors", f"{scores.errors:,} of {scores.tested:,}")
-        rate = f"{other_scores.error_rate:.2%} ({other_scores.errors:,})"
-        st.metric(f"Error rate with {DISTANCE_NAMES[other.pixels].lower()}", rate)
-    if left_out := len(digits.labelled()) - scores.tested if results.answers.corrected.any() else 0:
-        st.caption(f"Not counted: {left_out:,} that you corrected, which the training set now holds.")
+        st.button("Try an example zip", on_click=lambda: digits.offer([Upload(EXAMPLE, example_zip())]))
+        st.download_button("Download the example", example_zip, EXAMPLE, "application/zip", on_click="ignore")
 
 
-def _page_of(rows: Sequence[int], size: int, key: str) -> Sequence[int]:
-    pages = -(-len(rows) // size)
-    page = st.pagination(pages, key=f"{key}_{pages}") if pages > 1 else 1
-    return rows[(page - 1) * size : page * size]
+def _show_read(read: Read) -> None:
+    context, loaded, results = read.context, read.loaded, read.results
+    views: dict[str, Callable[[], int | None]] = {}
+    if results and (results.tested >= FEWEST_FOR_A_MATRIX or (results.errors and results.tested > 1)):
+        views["Mistakes"] = partial(_show_mistakes, read, results)
+    if loaded.pictures:
+        views["Pictures"] = partial(show_pictures, context, loaded, read.answers)
+    if sum(len(picture.rows) for picture in loaded.pictures) < len(loaded.digits) or "Mistakes" in views:
+        views["All digits"] = partial(_show_all, read)
 
-
-def _show_mistakes(results: Results, scores: Scored) -> int | None:
-    context = results.context
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        cell = confusion_matrix(scores, "digit_confusion")
-    is_shown = (
-        (scores.true == cell[0]) & (scores.predicted == cell[1]) if cell else scores.true != scores.predicted
+    # The view that the visitor chose lasts until the next upload, which shows what it brought.
+    chosen = read.choices
+    is_on_page = any(
+        context.digits.chosen == picture.rows[0] for picture in loaded.pictures if len(picture.rows) > 1
     )
+    view = remember(
+        "digits.first_view", (chosen, list(views)), lambda: "Pictures" if is_on_page else next(iter(views))
+    )
+    if results or len(views) > 1:
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            if results:
+                _show_headline(read, results)
+            if len(views) > 1:
+                names = {name: name for name in views}
+                view = widgets.buttons(
+                    "Show", names, "digits_view", view, chosen, label_visibility="collapsed"
+                )
+    row = views[view]()
+    if left_out := int((read.answers.is_corrected & loaded.digits.answered).sum()):
+        st.caption(f"Not counted: {left_out:,} that you corrected, which the training set now holds.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for label, write, name, kind in (
+            ("Download text", readings_text, "digits.txt", "text/plain"),
+            ("Download results", readings_csv, "digits.csv", "text/csv"),
+        ):
+            content = partial(write, loaded, read.answers, context.k)
+            st.download_button(label, content, name, kind, on_click="ignore", icon=":material/download:")
+        st.caption(f"{len(loaded.digits):,} read from {plain(shortened(title_of(context.digits.inputs)))}")
+    if row is not None:
+        show_map(context, read.digit(row), "file")
+
+
+def _show_headline(read: Read, results: Results) -> None:
+    other = replace(read.context, pixels=not read.context.pixels)
+    other_results = Read(other, read.loaded).results or results
+    st.metric("Error rate", f"{results.error_rate:.2%}", width="content")
+    st.metric("Errors", f"{results.errors:,} of {results.tested:,}", width="content")
+    rate = f"{other_results.error_rate:.2%} ({other_results.errors:,})"
+    st.metric(f"Error rate with {'pixels' if other.pixels else 'shapes'}", rate, width="content")
+
+
+def _show_mistakes(read: Read, results: Results) -> int | None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        cell = confusion_matrix(results, "digit_confusion", read.choices)
+    true, predicted = results.true, results.predicted
+    rows = read.predictions.tested[
+        (true == cell[0]) & (predicted == cell[1]) if cell else true != predicted
+    ].tolist()
     with right:
-        rows = results.answers.tested(results.loaded.digits)[is_shown].tolist()
         if not rows:
             st.info("No digit is in this cell." if cell else "Every digit was read correctly.")
             return None
         st.markdown(f"**{'In this cell' if cell else 'Mistakes'}**, each beside its nearest examples")
-        rows = _page_of(rows, MISTAKES_PER_PAGE, results.key("mistakes_page"))
-        digits, row = results.loaded.digits, results.chosen(rows)
-        cards = [
-            results.card(row)
-            | {"beside": voter_cards(context, context.explain(digits.bitmap(row)), VOTERS_BESIDE)}
-            for row in rows
-        ]
-        gallery(cards, "mistakes", chosen=row, on_click=results.choose)
-        with st.container(border=True):
-            results.explain(row)
-    return row
-
-
-def _show_all(results: Results) -> int:
-    left, right = st.columns(2, gap="medium")
-    with left:
-        rows = _page_of(range(len(results.loaded.digits)), DIGITS_PER_PAGE, results.key("digits_page"))
-        row = results.chosen(rows)
-        gallery(list(map(results.card, rows)), "all_digits", chosen=row, on_click=results.choose)
-    with right:
-        results.explain(row)
-    return row
-
-
-def _show_picture(results: Results) -> int:
-    from knn_core.digits.photo.handwriting import preview  # scipy comes with it, and is slow to import
-
-    pictures, k = results.loaded.pictures, results.context.k
-    left, right = st.columns(2, gap="medium")
-    with left:
-        number = 0
-        if len(pictures) > 1:
-            names = [picture.file.name for picture in pictures]
-            number = st.selectbox(
-                "Picture", range(len(names)), format_func=names.__getitem__, key=results.key("picture")
-            )
-        picture, labels, doubts = pictures[number], results.answers.labels(k), results.answers.doubts(k)
-        jpeg = remember(
-            "digit_preview",
-            (results.key("picture"), number),
-            lambda: preview(picture.file.read(), picture.file.name),
+        row = read.gallery(
+            page_of(rows, MISTAKES_PER_PAGE, read.key("mistakes_page")), "mistakes", with_voters=True
         )
-        boxes = [
-            {"id": row, "place": place, "title": shortened(labels[row], 12), "doubtful": bool(doubts[row])}
-            for row, place in zip(picture.rows, np.round(picture.boxes, 4).tolist(), strict=True)
-        ]
-        row = results.chosen(picture.rows)
-        boxed_picture(jpeg, boxes, row, results.choose)
-        st.caption("Click a box to see why. A dashed box with a ? is doubtful.")
-    with right:
-        height: int | Literal["content"] = LONG_TEXT_HEIGHT if len(picture.line_lengths) > 8 else "content"
-        with st.container(key="reading"):
-            st.code(picture_text(picture, labels), language=None, wrap_lines=True, height=height)
-        st.html("<style>.st-key-reading code { font-size: 1.6rem; letter-spacing: 0.1em }</style>")
-        results.explain(row)
+    read.explain(row)
+    return row
+
+
+def _show_all(read: Read) -> int:
+    rows = page_of(range(len(read.loaded.digits)), DIGITS_PER_PAGE, read.key("digits_page"))
+    read.explain(row := read.gallery(rows, "all_digits"))
     return row

@@ -1,177 +1,340 @@
-"""One visitor's digits: their training set, the files to read, and their corrections."""
+"""One visitor's digits: their training sets, the files to read, and what they have said about those."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from functools import cache
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
-from uuid import uuid4
 
-import streamlit as st
-
-from knn_core.digits.classifier import Classifier, built_in_classifier
-from knn_core.digits.files.loading import Loaded, load_inputs, load_training, split_roles
-from knn_core.digits.files.sources import CORRECTIONS, TRAINING, File, chosen_files, gather
-from knn_core.digits.files.workload import slow_job_warning
-from knn_core.digits.sets import DigitSet, built_in_digits
+from knn_core import limits
+from knn_core.dataset import Dataset
+from knn_core.digits.drawing import Strokes
+from knn_core.digits.files.loading import Contents, Edit, Loaded, Picture, load_inputs, load_training
+from knn_core.digits.files.paths import load_corrections
+from knn_core.digits.files.sources import CORRECTIONS, TRAINING, File, Roles, chosen_files, split_roles
+from knn_core.digits.sets import updated, without
 from knn_core.errors import InputError
-from knn_core.runtime.parallel import Progress, part_of
-from ui.digits.turns import Turns
-from ui.memo import forget
-from ui.progress import progress_bar
+from knn_core.model.digits import corrections_of, examples_of
+from knn_core.model.model_file import is_model_file
+from knn_core.model.pipeline import Model
+from knn_core.runtime.parallel import Progress, no_progress, part_of
+from knn_core.wording import count_of
+from ui.digits.training import Examples, Source, TrainingSet, files_of, title_of
+from ui.uploads import Upload
 
-BUILT_IN = "the built-in set"
 MOST_CORRECTIONS = 5_000
-SMALL_SET = 10_000
-_unzipping = Turns()
-
-
-class Upload(NamedTuple):
-    name: str
-    data: bytes
+MOST_SETS = 10
+MODEL = "model"
 
 
 @dataclass(eq=False)
-class Training:
-    title: str
-    loaded: Loaded
-    is_built_in: bool = False
-    _classifiers: dict[bool, Classifier] = field(default_factory=dict)
+class Batch:
+    """Files that were uploaded together."""
 
-    def classifier(self, pixels: bool) -> Classifier:
-        if self.is_built_in:
-            return built_in_classifier(pixels)
-        # A small set's pixels and index are ready in a moment, so the session keeps only its shapes.
-        is_small = len(self.loaded.digits) <= SMALL_SET
-        classifier = self._classifiers.get(pixels) or Classifier.train(self.loaded.digits, pixels)
-        if not (is_small and pixels):
-            self._classifiers[pixels] = classifier
-        return replace(classifier) if is_small else classifier
+    uploads: Sequence[Upload]
+    purpose: str | None = None  # TRAINING, CORRECTIONS or MODEL; by default their names and contents say
 
-    def read(self, files: Sequence[File], title: str, progress: Progress) -> Loaded:
-        shapes = cache(lambda: self.classifier(pixels=False))
-        classes = self.loaded.digits.classes
-        return load_inputs(
-            files, title, classes, lambda bitmaps: shapes().nearest_distances(bitmaps), progress
-        )
+    @cached_property
+    def models(self) -> list[Upload]:
+        return [
+            upload
+            for upload in self.uploads
+            if self.purpose == MODEL or upload.name.lower().endswith(".knn") or is_model_file(upload.data)
+        ]
+
+    @cached_property
+    def opened(self) -> tuple[list[Source], list[str]]:
+        """The other uploads, and a sentence for each that cannot be opened."""
+        sources, problems = [], []
+        for name, data in (upload for upload in self.uploads if upload not in self.models):
+            try:
+                if not (files := chosen_files(name, data)):
+                    raise InputError(f"{name} has no files in it.")
+                sources.append(Source(name, len(data), files))
+            except InputError as error:
+                problems.append(str(error))
+        return sources, problems
+
+    def roles(self) -> Roles:
+        files = files_of(self.opened[0])
+        if self.purpose == CORRECTIONS:
+            return Roles(files, [], [])
+        roles = split_roles(files)
+        is_all_training = {file.role for file in roles.others if file.kind != "stray"} == {TRAINING}
+        if not roles.training and (self.purpose == TRAINING or is_all_training):
+            return Roles(roles.corrections, roles.others, [])
+        return roles
+
+    def sources(self, files: Sequence[File]) -> tuple[Source, ...]:
+        wanted = set(files)
+        return tuple(part for source in self.opened[0] if (part := source.among(wanted)).files)
 
 
-def built_in_training() -> Training:
-    return Training(BUILT_IN, Loaded(built_in_digits()), is_built_in=True)
-
-
-class Inputs(NamedTuple):
-    uploads: tuple[Upload, ...]  # kept, since which names are labels depends on the training set's classes
-    loaded: Loaded
+class Undo(NamedTuple):
+    done: str  # a sentence
+    revert: Callable[[], object]
 
 
 @dataclass(eq=False)
 class Digits:
-    training: Training = field(default_factory=built_in_training)
-    inputs: Inputs | None = None
-    corrections: DigitSet = field(default_factory=DigitSet.empty)
-    waiting: tuple[tuple[Upload, ...], bool] | None = None  # uploads, and whether they are for training
-    problem: str | None = None  # why the latest upload was not taken
-    version: str = ""  # changes with the data; blank while it is all built in
-    inputs_version: str = ""
+    """A zip with a training and a test folder is tested by itself. Its examples are only borrowed: the next
+    file is read with the set from before, since the book's digits, say, read a photo badly.
+    """
 
-    def test_set(self) -> DigitSet:
-        """The labelled inputs, less those that a correction has made training examples."""
-        return (
-            self.inputs.loaded.digits.labelled().without(self.corrections)
-            if self.inputs
-            else DigitSet.empty()
+    sets: list[TrainingSet] = field(default_factory=lambda: [TrainingSet()])  # the built-in one first
+    uploads: tuple[Source, ...] = ()  # to be read
+    tested: TrainingSet | None = None  # the set whose test folder is read too
+    before: TrainingSet | None = None  # while the set in use is borrowed, the one to go back to
+    edits: dict[File, Edit] = field(default_factory=dict)
+    all_single: bool = False
+    drawing: Strokes | None = None  # None until the visitor draws
+    chosen: int = 0  # the row that is explained
+    waiting: list[Batch] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # why the latest upload or correction was not taken
+    undo: Undo | None = None
+
+    def __post_init__(self) -> None:
+        self.training = self.sets[0]
+        self.lock = threading.Lock()  # an interrupted run may still be reading files
+        self._contents: Contents = {}
+        self._cut_by = self.training.examples
+        self._loaded: tuple[object, Loaded] | None = None
+
+    # Uploads
+
+    def offer(self, uploads: Sequence[Upload], purpose: str | None = None) -> None:
+        """Called from a widget's callback. The page then calls `take`, where it can show progress."""
+        self.problems, self.undo = [], None
+        self.waiting.append(Batch(uploads, purpose))
+
+    def take(self, batch: Batch, progress: Progress = no_progress) -> bool:
+        """True if it brought digits to show. What cannot be loaded changes nothing."""
+        try:
+            self._check_room(batch)
+            for upload in batch.models:
+                self._open_model(upload)
+            has_inputs = self._take_files(batch, progress)
+        except InputError as error:
+            self.problems, has_inputs = [*self.problems, str(error)], False
+        self.problems = self.problems + batch.opened[1]
+        return has_inputs
+
+    def _check_room(self, batch: Batch) -> None:
+        held = [*self.uploads, *(source for each in self.sets for source in (*each.sources, *each.tests))]
+        size = sum(source.size for source in held) + sum(len(upload.data) for upload in batch.uploads)
+        if size > (most := limits.UNPACKED_MB.value) * limits.MEGABYTE:
+            raise InputError(
+                f"The files on this page would be over the limit of {most:,} MB: remove some first."
+            )
+
+    def _open_model(self, upload: Upload) -> None:
+        model = Model.from_bytes(upload.data, upload.name)
+        if not model.training.holds_bitmaps:
+            raise InputError(f"{upload.name} is a model of a table: open it on the Explore page.")
+        examples, corrections = Examples(Loaded(examples_of(model)), model), corrections_of(model)
+        self.use(
+            TrainingSet(
+                upload.name, examples, opened=model, corrections=corrections, saved={examples, corrections}
+            )
         )
 
-    def changed(self) -> None:
-        self.version = uuid4().hex
-        forget("digits.")
+    def _take_files(self, batch: Batch, progress: Progress) -> bool:
+        roles = batch.roles()
+        taught, read = batch.sources(roles.training), batch.sources(roles.others)
+        restored = {
+            source: load_corrections(source.files, source.name) for source in batch.sources(roles.corrections)
+        }
+        if taught and read:
+            self._take_pair(title_of(batch.opened[0]), taught, read, progress, batch.purpose == TRAINING)
+        elif taught:
+            own = self.training if self.training.sources else TrainingSet()
+            self._train(own, (*own.sources, *taught), progress, taught)
+        elif read:
+            self._take_inputs(read, progress)
+        for source, loaded in restored.items():
+            self.problems = [*self.problems, *loaded.problems]
+            self._restore(source, loaded.digits)
+        return bool(read)
 
-    def offer(self, uploads: Sequence[Upload], for_training: bool = False) -> None:
-        """Called from a widget's callback. `catch_up` does the reading, where it can show progress."""
-        self.waiting = (tuple(uploads), for_training)
+    def _take_pair(
+        self,
+        title: str,
+        taught: Sequence[Source],
+        tests: tuple[Source, ...],
+        progress: Progress,
+        is_asked: bool,
+    ) -> None:
+        pair = TrainingSet(
+            title, Examples(load_training(files_of(taught), title, part_of(progress, 0, 2))), tests=tests
+        )
+        self._read(tests, pair, part_of(progress, 1, 2))
+        before = self.before or self.training
+        self.use(pair)
+        # No other set could read new signs, so theirs stays in use.
+        if not is_asked and set(pair.classes) <= set(before.classes):
+            self.before = before
+        self.chosen = 0
 
-    def use_built_in(self) -> None:
-        self.offer([])
+    def _take_inputs(self, sources: tuple[Source, ...], progress: Progress) -> None:
+        training, uploads = self.before or self.training, (*self.uploads, *sources)
+        new = self._read(sources, training, progress)
+        everything = self._read(uploads, training, progress) if self.uploads else new
+        self.use(training)
+        self.uploads, self.tested, self.chosen = uploads, None, len(everything.digits) - len(new.digits)
 
-    def catch_up(self) -> bool:
-        """Load what is waiting, or if that fails keep all as it was. True if there are new digits to show."""
-        if self.waiting is None:
-            return False
-        before = self.inputs and self.inputs.uploads
-        has_zip = any(upload.name.lower().endswith(".zip") for upload in self.waiting[0])
-        with progress_bar("Reading the files…") as progress, _unzipping.take() if has_zip else nullcontext():
-            try:
-                self.problem = None
-                self._load(*self.waiting, progress)
-            except InputError as error:
-                self.problem = str(error)
-            self.waiting = None
-        return self.inputs is not None and self.inputs.uploads is not before
+    def close(self, source: Source) -> None:
+        if self.tested and source in self.tested.tests:
+            self.discard(self.tested)
+        self.uploads = tuple(other for other in self.uploads if other is not source)
+        for file in source.files:
+            self._contents.pop(file, None)
+            self.edits.pop(file, None)
+            for each in self.sets:
+                each.removed = {key: marks for key, marks in each.removed.items() if key[0] != file}
+        self.problems, self.chosen, self._loaded = [], 0, None
 
-    def correct(self, examples: DigitSet) -> None:
-        if len(self.corrections) + len(examples) > MOST_CORRECTIONS:
-            self.problem = f"That would be over the limit of {MOST_CORRECTIONS:,} corrections."
-            return
-        self.corrections = self.corrections.updated(examples)
-        self.changed()
+    def close_all(self) -> None:
+        for source in self.inputs:
+            self.close(source)
 
-    def forget_corrections(self) -> None:
-        self.corrections = DigitSet.empty()
-        self.changed()
+    # Training sets
 
-    def close_inputs(self) -> None:
-        self.inputs = self.problem = None
-        self.changed()
+    def use(self, training: TrainingSet) -> None:
+        if training not in self.sets:
+            if len(self.sets) > MOST_SETS:
+                raise InputError(
+                    f"That would be over the limit of {MOST_SETS} training sets: remove one first."
+                )
+            self.sets.append(training)
+        if training is not self.training:
+            if not self.training.is_built_in:
+                self.training.examples.release()
+            self.undo = None
+        self.training, self.before = training, None
+        if training.tests:
+            self.tested = training
 
-    def _load(self, uploads: tuple[Upload, ...], for_training: bool, progress: Progress) -> None:
-        """With no uploads, go back to the built-in training set."""
-        title = title_of(uploads)
-        correction_files, training_files, files = _sort_files(uploads, for_training)
-        notice = st.empty()
-        if warning := slow_job_warning([*training_files, *files]):
-            notice.info(warning)
+    def _train(
+        self, own: TrainingSet, sources: tuple[Source, ...], progress: Progress, new: Sequence[Source] = ()
+    ) -> None:
+        loaded = load_training(files_of(sources), title_of(sources), progress, own.contents)
+        if new and own.sources and len(loaded.digits) == len(own.examples.loaded.digits):
+            load_training(files_of(new), title_of(new), progress, own.contents)  # says why they added nothing
+        own.title, own.examples, own.sources, own.removed = title_of(sources), Examples(loaded), sources, {}
+        self.use(own)
+
+    def untrain(self, source: Source) -> None:
+        """Take one upload out of the set in use."""
+        own, self.problems = self.training, []
         try:
-            corrections = load_training(correction_files, title).digits if correction_files else None
-            training, inputs = self.training if uploads else built_in_training(), self.inputs
-            if training_files:
-                training = Training(title, load_training(training_files, title, part_of(progress, 0, 2)))
-            if not files and inputs and training.loaded.digits.classes != self.training.loaded.digits.classes:
-                uploads, files = inputs.uploads, _sort_files(inputs.uploads, False)[2]
-            if files:
-                reading = part_of(progress, 1, 2) if training_files else progress
-                inputs = Inputs(uploads, training.read(files, title_of(uploads), reading))
-        finally:
-            notice.empty()
-        if corrections:
-            self.correct(corrections)
-        if inputs is not self.inputs:
-            self.inputs_version = uuid4().hex
-        self.training, self.inputs = training, inputs
-        self.changed()
+            self._train(own, tuple(other for other in own.sources if other is not source), no_progress)
+            for file in source.files:
+                own.contents.pop(file, None)
+        except InputError:  # nothing is left to learn from
+            self.discard(own)
 
+    def discard(self, training: TrainingSet) -> None:
+        if training is self.training:
+            self.use(self.before or self.sets[0])
+        self.sets = [other for other in self.sets if other is not training]
+        self.tested, self.before = (None if each is training else each for each in (self.tested, self.before))
+        if len(training.corrections):
+            done = f"Removed a training set with {count_of(len(training.corrections), 'correction')}."
+            self.undo = Undo(done, lambda: self.use(training))
 
-def title_of(uploads: Sequence[Upload]) -> str:
-    return uploads[0].name if len(uploads) == 1 else f"{len(uploads):,} files"
+    # Corrections
 
+    def correct(self, examples: Dataset) -> None:
+        corrections = updated(self.training.corrections, examples)
+        if len(corrections) > MOST_CORRECTIONS:
+            self.problems = [f"That would be over the limit of {MOST_CORRECTIONS:,} corrections."]
+        else:
+            self.training.corrections, self.undo = corrections, None
 
-def _sort_files(uploads: Sequence[Upload], for_training: bool) -> tuple[list[File], list[File], list[File]]:
-    """Saved corrections, training files, and files to read."""
-    files = gather(chosen_files(*upload) for upload in uploads)
-    if uploads and not files:
-        raise InputError(f"{title_of(uploads)} has no files in it.")
-    roles = {file.role for file in files if file.kind != "stray"}
-    corrections = []
-    if CORRECTIONS in roles:
-        corrections = [file for file in files if file.role == CORRECTIONS]
-        files = [file for file in files if file.role != CORRECTIONS and file.kind != "stray"]
-    training, others = split_roles(files)
-    if not training and (for_training or roles - {CORRECTIONS} == {TRAINING}):
-        return corrections, others, []
-    return corrections, training, others
+    def _restore(self, source: Source, examples: Dataset) -> None:
+        training, before = self.training, self.training.corrections
+        self.correct(examples)
+        if training.corrections is not before:
+            training.restored = training.restored | {Source(source.name, 0, ()): examples}
+            if not len(before) or before in training.saved:
+                training.saved.add(training.corrections)
 
+    def forget(self, unwanted: Dataset) -> None:
+        """Remove these corrections, and the uploads that are left with none."""
+        training = self.training
+        corrections, restored = training.corrections, training.restored
+        training.corrections = left = without(corrections, unwanted)
+        training.restored = {
+            source: its for source, its in restored.items() if len(without(its, left)) < len(its)
+        }
 
-def visitor_digits() -> Digits:
-    if "digits" not in st.session_state:
-        st.session_state["digits"] = Digits()
-    return st.session_state["digits"]
+        def revert() -> None:
+            training.corrections, training.restored = corrections, restored
+
+        self.undo = Undo(f"Forgot {count_of(len(corrections) - len(left), 'correction')}.", revert)
+
+    def revert(self) -> None:
+        undo, self.undo = self.undo, None
+        if undo:
+            undo.revert()
+
+    # The digits to read
+
+    @property
+    def inputs(self) -> tuple[Source, ...]:
+        return (*(self.tested.tests if self.tested else ()), *(() if self.before else self.uploads))
+
+    def edit_of(self, file: File) -> Edit:
+        """But for its stray marks."""
+        edit = self.edits.get(file, Edit())
+        return edit._replace(single=True) if self.all_single else edit
+
+    def edit(self, picture: Picture, edit: Edit) -> None:
+        """If nothing can be read that way, the picture stays as it was."""
+        before, self.problems = self.edits, []
+        self.edits = before | {picture.file: edit}
+        try:
+            self._read([Source(picture.file.name, 0, [picture.file])], self.training, no_progress)
+            self.chosen = picture.rows[0]
+        except InputError as error:
+            self.edits, self.problems = before, [str(error)]
+
+    def removed(self, file: File) -> frozenset[int]:
+        return self.training.removed.get((file, self.edit_of(file)), frozenset())
+
+    def remove_marks(self, file: File, marks: frozenset[int]) -> None:
+        """These and no others."""
+        self.training.removed[file, self.edit_of(file)] = marks
+
+    def loaded(self, progress: Progress = no_progress) -> Loaded | None:
+        """The inputs as the training set in use reads them."""
+        training = self.training
+        key = (
+            self.inputs,
+            training.examples,
+            training.classes,
+            self.edits,
+            self.all_single,
+            dict(training.removed),
+        )
+        if self.inputs and (self._loaded is None or self._loaded[0] != key):
+            self._loaded = key, self._read(self.inputs, training, progress)
+        return self._loaded[1] if self._loaded and self.inputs else None
+
+    def _read(self, sources: Sequence[Source], training: TrainingSet, progress: Progress) -> Loaded:
+        if training.examples is not self._cut_by:
+            self._contents = {file: ways for file, ways in self._contents.items() if file.kind != "picture"}
+            self._cut_by = training.examples
+        files, examples = files_of(sources), training.examples
+        edits = {file: self.edit_of(file) for file in files if file.kind == "picture"}
+        for file, edit in edits.items():
+            edits[file] = edit._replace(removed=training.removed.get((file, edit), frozenset()))
+        return load_inputs(
+            files,
+            title_of(sources),
+            training.classes,
+            examples.cut,
+            edits,
+            progress,
+            self._contents,
+        )

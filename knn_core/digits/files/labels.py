@@ -39,9 +39,9 @@ def believable(labels: Sequence[str], classes: Collection[str]) -> list[str]:
     ]
 
 
-def file_name(label: str, number: int) -> str:
+def file_name(label: str, number: int, mark: str = "") -> str:
     """The name of a bitmap file that `file_labels` reads this label back from, on any system."""
-    return _UNSAFE_IN_NAME.sub(lambda match: f"%{ord(match[0]):02X}", label) + f"_{number}.txt"
+    return _UNSAFE_IN_NAME.sub(lambda match: f"%{ord(match[0]):02X}", label) + f"_{number}{mark}.txt"
 
 
 def _name_label(name: str) -> str:

@@ -6,41 +6,33 @@ from math import isqrt
 
 import numpy as np
 
-from knn_core.digits.bitmaps import SIDE, check_count
-from knn_core.digits.framing import frame
-from knn_core.digits.photo.filters import rim
-from knn_core.digits.sets import DigitSet
+from knn_core.dataset import Dataset
+from knn_core.digits.bitmaps import check_count
+from knn_core.digits.files.greys import SMALLEST_SIDE, grey_bitmaps
+from knn_core.digits.sets import packed_set
 from knn_core.errors import InputError
 from knn_core.runtime.parallel import Progress
 from knn_core.tables import Cells, Parsed, parse
 from knn_core.wording import name_lines, quote
 
-SMALLEST_SIDE = 8
 _LABEL_NAMES = ("label", "labels", "class", "target", "digit", "y")
 _ID_NAMES = ("", "id", "index", "imageid")
 
 
-def read_pixel_table(data: bytes, name: str, progress: Progress) -> tuple[DigitSet, list[str]]:
+def read_pixel_table(data: bytes, name: str, progress: Progress) -> tuple[Dataset, list[str]]:
     """The digits, and a sentence for each kind of row that was left out."""
     parsed = parse(data, name)
     check_count(len(parsed.lines), name)
     label_cells, pixel_cells = _columns(parsed)
     greys, problems = _greys(pixel_cells, parsed)
     usable = np.flatnonzero(np.isfinite(greys).all(axis=(1, 2)))
-    if len(usable):
-        _to_ink(greys, usable)
-    is_inked = greys.max(axis=(1, 2))[usable] > 0.1
-    if not is_inked.all():
-        problems.append(f"{name}, {name_lines(parsed.lines[usable[~is_inked]])}: the digit is blank.")
-    rows = usable[is_inked].tolist()
-    bitmaps = np.empty((len(rows), SIDE, SIDE), np.uint8)
-    for done, row in enumerate(rows):
-        bitmaps[done] = _bitmap(greys[row])
-        progress(done / len(rows))
-    labels = tuple("" if label_cells is None else _label(label_cells, row) for row in rows)
+    rows, values = grey_bitmaps(greys, usable, progress)
+    if len(blank := np.setdiff1d(usable, rows)):
+        problems.append(f"{name}, {name_lines(parsed.lines[blank])}: the digit is blank.")
+    labels = tuple("" if label_cells is None else _label(label_cells, row) for row in rows.tolist())
     names = tuple(f"{name}, line {line}" for line in parsed.lines[rows].tolist())
     skipped = [f"{name}: {note}" for note in parsed.notes if parsed.skipped]
-    return DigitSet.of(bitmaps, labels, names), [*skipped, *problems]
+    return packed_set(values, labels, names), [*skipped, *problems]
 
 
 def _columns(parsed: Parsed) -> tuple[Cells | None, list[Cells]]:
@@ -95,24 +87,6 @@ def _greys(columns: list[Cells], parsed: Parsed) -> tuple[np.ndarray, list[str]]
         problems.append(f"{parsed.name}, {lines}: a grey value must be a number, not {quote(example)}.")
     side = isqrt(len(columns))
     return greys.T.reshape(-1, side, side), problems
-
-
-def _to_ink(greys: np.ndarray, usable: np.ndarray) -> None:
-    """Rescale in place, so that the paper is 0 and full ink is 1, whatever range and sign the file uses."""
-    sample = greys[usable[:: len(usable) // 500 + 1]]
-    low, high = np.median(sample.min(axis=(1, 2))), np.median(sample.max(axis=(1, 2)))
-    if low == high:
-        low, high = sample.min(), sample.max()
-    is_white_paper = np.median(rim(sample.transpose(1, 2, 0))) > (low + high) / 2
-    paper, ink = (high, low) if is_white_paper else (low, high)
-    greys -= paper
-    greys /= (ink - paper) or 1
-    greys.clip(0, 1, out=greys)
-
-
-def _bitmap(ink: np.ndarray) -> np.ndarray:
-    # A row of 32x32 zeros and ones is the book's format on one line, and stays as it is.
-    return ink > 0.5 if len(ink) == SIDE and np.isin(ink, (0, 1)).all() else frame(ink / ink.max())
 
 
 def _label(cells: Cells, row: int) -> str:

@@ -1,51 +1,92 @@
 """The files that were given, with zips opened, and what their names say about them."""
 
+import gzip
+import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from knn_core.digits.photo.pictures import SUFFIXES, is_picture
+from knn_core.errors import InputError
 from knn_core.limits import ARCHIVE_ENTRIES, MEGABYTE, UPLOAD_MB
 from knn_core.runtime.archives import open_zip, read_entry
 
-PICTURE_SUFFIXES = ("png", "jpg", "jpeg", "jfif", "bmp", "webp")
-TABLE_SUFFIXES = ("csv", "tsv")
-# Pictures that cannot be read. They are reported, since passing over them would lose digits in silence.
-_FOREIGN_SUFFIXES = ("heic", "heif", "avif", "gif", "tif", "tiff")
-_SIGNATURES = {"zip": rb"PK(\x03\x04|\x05\x06)", "picture": rb"\x89PNG|\xff\xd8\xff|BM.{4}\0\0|RIFF"}
+# The last two cannot be read. They are reported, since passing over them would lose digits in silence.
 _KINDS = (
-    dict.fromkeys(PICTURE_SUFFIXES + _FOREIGN_SUFFIXES, "picture")
-    | dict.fromkeys(TABLE_SUFFIXES, "table")
-    | {"txt": "bitmap", "zip": "zip"}
+    dict.fromkeys((*SUFFIXES, "avif", "pdf"), "picture")
+    | dict.fromkeys(("csv", "tsv"), "table")
+    | dict.fromkeys(("zip", "npz"), "zip")
+    | {"txt": "bitmap"}
 )
+_ARRAY_NAME = re.compile(r"(ubyte|\.idx\d?|\.npy)( ?\(\d+\))?(\.gz)?$", re.IGNORECASE)
+_ZIP, _ARRAY, _GZIP = rb"PK(\x03\x04|\x05\x06)", rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]|\x93NUMPY", b"\x1f\x8b"
+_SIGNATURE_BYTES = 16
 
 TRAINING, TEST, CORRECTIONS = "train", "test", "corrections"
-# `trainingDigits`, `mnist_test` and `TestSet`, but not `latest`.
-_ROLE = re.compile(r"(?:(?<![A-Za-z])|(?<=[a-z])(?=T))(?i:(train|test))|^(corrections)$|(训练)|(测试)")
+CORRECTION_MARK = " (correction)"  # in a file's name, which outlives its folder
+# `trainingDigits`, `mnist_test` and `TestSet`, but not `latest`. A second download is `corrections 2`.
+_ROLE = re.compile(
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=T))(?i:(?P<train>train)|(?P<test>test|t10k))"
+    r"|(?P<train_>[训訓][练練])|(?P<test_>[测測][试試])|(?P<corrections>^corrections( \(?\d+\)?)?$)"
+)
 _UTF8_NAME_FLAG = 0x800
+# macOS writes a zip's names in UTF-8 without saying so, and Windows in the code page of its language.
+_NAME_ENCODINGS = ("utf-8", "gb18030", "big5", "cp932", "cp949", "cp850")
 
 
 class File(NamedTuple):
     name: str  # with `/` between folders
     read: Callable[[], bytes]
-    kind: str  # "bitmap", "picture", "table" or "stray"
+    kind: str  # "bitmap", "picture", "table", "array" or "stray"
     is_chosen: bool = False  # named by the user, not just found in a folder or a zip
 
     @property
+    def holds_many(self) -> bool:
+        """Whether it holds a whole set, labels and all."""
+        return self.kind in ("table", "array")
+
+    @property
     def role(self) -> str | None:
-        """What the nearest telling folder, or a table's own name, says that the file is for."""
-        parts = self.name.split("/")
-        return next(filter(None, map(role_of, reversed(parts if self.kind == "table" else parts[:-1]))), None)
+        """What the nearest telling folder, or a whole set's own name, says that the file is for."""
+        *folders, own = self.name.split("/")
+        if self.kind == "bitmap" and CORRECTION_MARK in own:
+            return CORRECTIONS
+        return next(
+            filter(None, map(role_of, reversed([*folders, own] if self.holds_many else folders))), None
+        )
 
 
 def role_of(name: str) -> str | None:
     match = _ROLE.search(name)
-    if match is None:
-        return None
-    return TRAINING if match[3] else TEST if match[4] else match[0].lower()
+    return match and str(match.lastgroup).rstrip("_")
+
+
+class Roles(NamedTuple):
+    corrections: list[File]
+    training: list[File]  # only if there is both a training and a test folder
+    others: list[File]
+
+
+def split_roles(files: Sequence[File]) -> Roles:
+    roles = [(file, file.role) for file in files]
+    present = {(role, file.kind) for file, role in roles if file.kind != "stray"}
+    training_kinds = {kind for role, kind in present if role == TRAINING}
+    # `train.csv` and `test.csv` are a pair by themselves, but not when they merely lie among photos.
+    is_among_photos = training_kinds == {"table"} and (None, "picture") in present
+    is_pair = training_kinds and not is_among_photos and any(role == TEST for role, _ in present)
+    found = Roles([], [], [])
+    for file, role in roles:
+        if role == CORRECTIONS and file.kind != "stray":
+            found.corrections.append(file)
+        else:
+            (found.training if is_pair and role == TRAINING else found.others).append(file)
+    if found.corrections and all(file.kind == "stray" for file in found.others):
+        found.others.clear()  # what the system added on unpacking them
+    return found
 
 
 def found_file(name: str, read: Callable[[], bytes]) -> File:
@@ -53,6 +94,8 @@ def found_file(name: str, read: Callable[[], bytes]) -> File:
     name = unicodedata.normalize("NFC", name.replace("\\", "/"))
     parts = name.split("/")
     is_hidden = any(part == "__MACOSX" or (part.startswith(".") and part.strip(".")) for part in parts)
+    if not is_hidden and _ARRAY_NAME.search(name):
+        return File(name, lambda: _gunzipped(read(), name), "array")
     kind = _KINDS.get(_suffix(name), "stray")
     return File(name, read, "stray" if is_hidden or kind == "zip" else kind)
 
@@ -60,14 +103,15 @@ def found_file(name: str, read: Callable[[], bytes]) -> File:
 def chosen_files(name: str, data: bytes) -> list[File]:
     """A file that the user named, or the files in it if it is a zip. Its content overrules its suffix."""
     UPLOAD_MB.check(len(data) / MEGABYTE, name)
-    by_content = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, data, re.DOTALL))
-    kind = next(by_content, _KINDS.get(_suffix(name), "bitmap"))
-    if kind == "zip":
+    start = _gunzip(data, name, _SIGNATURE_BYTES) if data.startswith(_GZIP) else data
+    kind = _KINDS.get(_suffix(name.removesuffix(".gz")), "bitmap")
+    kind = "array" if re.match(_ARRAY, start) else "picture" if is_picture(start) else kind
+    if kind == "zip" or re.match(_ZIP, data):
         return in_natural_order(_entries(open_zip(data, name), name))
-    return [File(name, lambda: data, kind, is_chosen=True)]
+    return [File(name, partial(_gunzipped, data, name), kind, is_chosen=True)]
 
 
-def gather(groups: Iterable[list[File]]) -> list[File]:
+def gather(groups: Iterable[Sequence[File]]) -> list[File]:
     """Many zips together get the allowance of one."""
     files: list[File] = []
     for group in groups:
@@ -85,14 +129,43 @@ def _suffix(name: str) -> str:
     return name.rpartition(".")[2].lower()
 
 
+def _gunzip(data: bytes, name: str, most: int) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(most)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is damaged or cut short: it cannot be unpacked.") from error
+
+
+def _gunzipped(data: bytes, name: str) -> bytes:
+    if data.startswith(_GZIP):
+        data = _gunzip(data, name, UPLOAD_MB.value * MEGABYTE + 1)
+        UPLOAD_MB.check(len(data) / MEGABYTE, f"{name}, unpacked,")
+    return data
+
+
 def _entries(archive: zipfile.ZipFile, name: str) -> Iterator[File]:
+    # `zipfile` has taken every name that is not flagged as UTF-8 to be in code page 437.
+    unflagged = {
+        entry: entry.orig_filename.encode("cp437")
+        for entry in archive.infolist()
+        if not entry.flag_bits & _UTF8_NAME_FLAG and not entry.orig_filename.isascii()
+    }
+    encoding = _encoding_of(unflagged.values()) if unflagged else "ascii"
     for entry in archive.infolist():
-        path = entry.filename
-        if not entry.flag_bits & _UTF8_NAME_FLAG and not path.isascii():
-            with suppress(UnicodeError):  # macOS writes UTF-8 without saying so
-                path = path.encode("cp437").decode()
+        path = unflagged[entry].decode(encoding, "replace") if entry in unflagged else entry.filename
         if not path.endswith(("/", "\\")):
             yield found_file(path, partial(_read_within_limit, archive, entry, name))
+
+
+def _encoding_of(paths: Iterable[bytes]) -> str:
+    import chardet  # slow to import
+
+    # The ASCII around them would drown the few telling letters.
+    words = b" ".join(
+        sorted({word for path in paths for word in re.split(rb"[/.]", path) if not word.isascii()})
+    )
+    found = chardet.detect(words, include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")
+    return found["encoding"] or "cp850"
 
 
 def _read_within_limit(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> bytes:

@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import ndimage
 
+from knn_core.dataset import Dataset
 from knn_core.digits.photo.marks import Mark
-from knn_core.digits.sets import DigitSet
+from knn_core.digits.sets import bitmaps_of
 
 _SAMPLED = 600  # examples, shared among the classes
 _FEWEST_OF_A_CLASS = 3
@@ -39,8 +40,8 @@ class Profile:
     has_point: bool  # whether some character is only a dot
 
     @classmethod
-    def of(cls, examples: DigitSet) -> Self:
-        groups = [_marks(examples.take(rows).bitmaps) for rows in _sample(examples)]
+    def of(cls, examples: Dataset) -> Self:
+        groups = [_marks(bitmaps_of(examples.take(np.array(rows)))) for rows in _sample(examples)]
         ranges = np.array([np.quantile(list(map(_layout, group)), _USUAL, axis=0) for group in groups])
         has_point = any(np.median([mark.is_dot for mark in group]) == 1 for group in groups)
         return cls(ranges[:, 0], ranges[:, 1], has_point)
@@ -87,10 +88,10 @@ def _marks(bitmaps: np.ndarray) -> list[Mark]:
     return [Mark.trimmed(0, 0, bitmap == bitmap.max()) for bitmap in bitmaps]
 
 
-def _sample(examples: DigitSet) -> list[list[int]]:
+def _sample(examples: Dataset) -> list[list[int]]:
     """Some rows of each class, chosen by their content so that the order of the rows does not matter."""
     classes = defaultdict(list)
-    for row, (label, bits) in enumerate(zip(examples.labels, examples.bits, strict=True)):
+    for row, (label, bits) in enumerate(zip(examples.target.tolist(), examples.values, strict=True)):
         classes[label].append((zlib.crc32(bits.tobytes()), row))
     each = max(_FEWEST_OF_A_CLASS, _SAMPLED // len(classes))
     return [[row for _, row in sorted(classes[label])[:each]] for label in sorted(classes)]
