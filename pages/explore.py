@@ -14,6 +14,7 @@ with page(EXPLORE) as frame:
         from ui.explore.values import show_values
         from ui.tables import controls
         from ui.tables.current import open_model_input, show_facts, table_picker
+        from ui.tables.deciding import decision_controls
 
     in_use = table_picker(frame)
     with frame.side:
@@ -23,6 +24,8 @@ with page(EXPLORE) as frame:
                 controls.settings_controls(in_use)
                 controls.slider_end_input()
             controls.show_settings(in_use)
+        with st.container():
+            decision_controls(in_use)
         with st.container(horizontal=True, gap="xsmall", wrap=False):
             saving = st.container()
             open_model_input()

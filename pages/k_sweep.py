@@ -16,6 +16,7 @@ with page(K_SWEEP) as frame:
         from ui.sweep.table import table_subject, with_test_file
         from ui.sweep.take_away import show_downloads, show_figures
         from ui.tables.current import show_facts
+        from ui.tables.deciding import decision_controls
 
     with frame.side:
         kinds = {"table": "A table", "digits": "Digits"}
@@ -24,6 +25,8 @@ with page(K_SWEEP) as frame:
     with frame.side:
         job = job_controls(subject)
         if subject.in_use:
+            with st.container():
+                decision_controls(subject.in_use)
             show_facts(subject.in_use)
     if job.plan.kind == "file":
         with st.container():

@@ -24,6 +24,7 @@ from ui.explore.axes import close_up_control, view_controls
 from ui.explore.context import Context, line_of, note_sample, row_at, row_title
 from ui.explore.why import show_answer, show_doubts, show_reasons
 from ui.plot import Click, plot
+from ui.risk import priced, show_catch, show_risk
 from ui.rows import MOST_CELLS_LISTED, row_list
 from ui.scores import predicted_against_true, show_headline, show_per_class
 from ui.text import plain, show_notes
@@ -74,6 +75,8 @@ def _point_to_reasons(answered: Answered) -> None:
 def _show_scores(answered: Answered, results: Results) -> np.ndarray | None:
     """Returns the rows of the confusion matrix's chosen cell."""
     show_headline(results, answered.is_training)
+    if results.decision:
+        show_catch(results)
     tested = answered.predictions.tested
     if not results.classes:
         drawn = _thinned(np.arange(len(tested)))
@@ -160,10 +163,13 @@ def show_results(context: Context, answered: Answered, columns: Sequence[DeltaGe
     why = None if row is None else model.why(answered.rows.take(np.array([row])), context.most_k)
     results = results_of(predictions)
     if results and columns:
+        results = priced(results, context.in_use.costs)
         with columns[0]:
             lit = _show_scores(answered, results)
         with columns[1]:
             _show_picture(context, answered, lit, why)
+        if model.decision:
+            show_risk(results, answered.name, bool(model.decision.costs))
         if results.classes:
             show_per_class(results)
         _show_list(answered, lit)

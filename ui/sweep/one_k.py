@@ -13,6 +13,7 @@ from ui.confusion import confusion_matrix
 from ui.downloads import table_downloads
 from ui.memo import remember
 from ui.plot import plot
+from ui.risk import priced, show_catch
 from ui.rows import row_list
 from ui.scores import predicted_against_true
 from ui.sweep.running import use_button
@@ -93,6 +94,8 @@ def _show_changes(study: Study, k: int) -> None:
 
 def show_one_k(subject: Subject, study: Study, k: int) -> None:
     sweep, cell = study.sweep, None
+    if subject.in_use and study.decision:
+        show_catch(priced(sweep.results(k), subject.in_use.costs))
     mistakes, changes = st.columns([2, 3], gap="large")
     with mistakes:
         if sweep.dataset.classes is None:

@@ -8,7 +8,7 @@ import streamlit as st
 from knn_core import limits
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.evaluation.wording import describe, describe_decision
+from knn_core.evaluation.wording import describe
 from ui import widgets
 from ui.downloads import download
 from ui.ks import KS_PER_SEARCH
@@ -77,15 +77,7 @@ def slider_end_input() -> None:
 def show_settings(in_use: InUse) -> None:
     """What is folded away still shapes every answer."""
     told = describe(in_use.settings, in_use.contents.dataset)
-    sentences = [f"{'**Tuned model:** ' * bool(in_use.tuned)}{plain(told[0].upper() + told[1:])}."]
-    if (decision := in_use.shown_decision) and decision.costs:
-        miss, false_alarm = decision.costs
-        sentences.append(
-            plain(f"A missed {decision.positive} costs {miss:g}, a false alarm {false_alarm:g}.")
-        )
-    elif decision:
-        sentences.append(plain(describe_decision(decision)))
-    st.caption(" ".join(sentences))
+    st.caption(f"{'**Tuned model:** ' * bool(in_use.tuned)}{plain(told[0].upper() + told[1:])}")
 
 
 def save_button(in_use: InUse) -> None:

@@ -1,10 +1,11 @@
 """The visitor's tables, and the choice of the one to work on."""
 
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 import streamlit as st
 
-from knn_core.tables import NO_TARGET, dating_names
+from knn_core.tables import NO_TARGET, Table, dating_names
 from knn_core.wording import count_of, quote
 from ui import widgets
 from ui.links import UPLOAD
@@ -21,7 +22,7 @@ from ui.uploads import file_chip
 from ui.workspace import Choices, Private, workspace
 
 DEFAULT_TABLE = "dating"
-MOST_NOTES_IN_VIEW = 3
+LETTERS_OF_NOTES = 250
 FORMATS = "CSV, TSV or plain text; Excel (.xlsx, .xls); .ods; ARFF; or a saved model (.knn)."
 KEPT = "It stays in memory, for you alone."
 
@@ -121,7 +122,7 @@ def _show_problem(tables: Tables, edited: Source, source: Source | None) -> None
 
 def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None:
     """Above the result, when something is wrong or the visitor asks."""
-    choices = workspace().choices
+    choices, table = workspace().choices, edited.contents.table if edited.contents else None
     if edited.problem:
         _show_problem(tables, edited, source)
     if edited.is_model or not edited.data:
@@ -131,20 +132,29 @@ def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None
             with st.container(horizontal=True, horizontal_alignment="distribute"):
                 st.markdown(f"**How {plain(edited.name)} is read**")
                 st.button("Close", on_click=choices.clear, args=("reading",), size="small")
+            show_notes(table.notes if table else ())
             reading_controls(edited)
     elif edited.problem:
         st.button(f"Change how {plain(edited.name)} is read", on_click=choices.set, args=("reading", True))
+    elif table:
+        _show_first_notes(table)
 
 
 def show_facts(in_use: InUse) -> None:
     """For the foot of the side column."""
     st.caption(_summary(in_use.source.name, in_use.contents))
-    if table := in_use.contents.table:
-        is_open = widgets.checkbox("Check how it was read", "reading")
-        notes = [note for note in table.notes if note != table.target_guess]
-        if not is_open and len(notes) > MOST_NOTES_IN_VIEW:
-            notes[MOST_NOTES_IN_VIEW:] = [f"{len(notes) - MOST_NOTES_IN_VIEW} more: check how it was read."]
-        show_notes(notes)
+    if in_use.contents.table:
+        widgets.checkbox("Check how it was read", "reading")
+
+
+def _show_first_notes(table: Table) -> None:
+    """Two lines' worth, above the result. The guess of the target is said beside its select box."""
+    notes = [note for note in table.notes if note != table.target_guess]
+    fitting = max(1, sum(length <= LETTERS_OF_NOTES for length in accumulate(map(len, notes))))
+    if more := notes[fitting:]:
+        notes[fitting:] = [f"{len(more)} more under “Check how it was read”."]
+    if notes:
+        st.caption(f":material/info: {plain(' '.join(notes))}")
 
 
 def open_model_input() -> None:

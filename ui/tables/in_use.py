@@ -34,14 +34,15 @@ class Tuned(NamedTuple):
         """For a link. The recipe holds nothing learned, so the link's reader learns it again, alike."""
         assert self.settings.recipe is not None
         parts = {name: getattr(self.settings, name) for name in ALLOWED} | asdict(self.settings.recipe)
-        parts["score"] = self.score
-        return ",".join(f"{name}:{value}".lower() for name, value in parts.items() if value is not None)
+        parts |= {"blend": "_".join(map(repr, self.settings.recipe.blend)), "score": self.score}
+        return ",".join(f"{name}:{value}" for name, value in parts.items() if value not in (None, ""))
 
 
 def _read_tuned(text: str, plain: Settings) -> Tuned | None:
     parts = {name: value for name, _, value in (part.partition(":") for part in text.split(","))}
+    recipe = parts | {"blend": parts["blend"].split("_") if "blend" in parts else []}
     try:
-        chosen = asdict(plain) | {name: parts[name] for name in ALLOWED} | {"recipe": parts}
+        chosen = asdict(plain) | {name: parts[name] for name in ALLOWED} | {"recipe": recipe}
         settings = msgspec.convert(chosen, Settings, strict=False)
     except (KeyError, InputError, msgspec.ValidationError):
         return None
@@ -126,11 +127,20 @@ class InUse:
         positive = choices.one_of("positive", self.contents.dataset.classes or (), None)
         if positive is None:
             return None
+        threshold = choices.number("threshold", 0.0, 1.0, None)
+        return Decision(positive, threshold, self.costs if threshold is None else None)
+
+    @cached_property
+    def costs(self) -> tuple[float, float] | None:
+        """Of a miss and of a false alarm. Beside a threshold that was set by hand, they only price it."""
+        opened = self.contents.opened
+        if opened and opened.decision and not self.choices.texts("positive"):
+            return opened.decision.costs
         try:
-            miss, false_alarm = map(float, choices.texts("costs"))
-            return Decision(positive, costs=(miss, false_alarm))
+            miss, false_alarm = map(float, self.choices.texts("costs"))
+            return Decision("", costs=(miss, false_alarm)).costs
         except (ValueError, InputError):
-            return Decision(positive, choices.number("threshold", 0.0, 1.0, None))
+            return None
 
     @property
     def shown_decision(self) -> Decision | None:
