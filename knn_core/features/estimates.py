@@ -21,6 +21,7 @@ PENALTIES = np.logspace(-5, 1.5, 14)
 
 ROUNDS, ROW_SHARE, SMALLEST_LEAF, MOST_DEPTH = 200, 0.7, 2, 9
 PACE_FOR_NUMBERS, PACE_FOR_CLASSES = 0.07, 0.11
+MORE_CUTS = 32
 LEAF_PENALTY = 1.0
 
 
@@ -114,7 +115,7 @@ class Boosting:
             start, pace = np.log(start), PACE_FOR_CLASSES * (1 - 1 / classes)
         tried = max(axes_to_try(axes, classes > 1), axes_to_try(axes, False) // 2)
         growth = Growth(
-            ROW_SHARE, tried, SMALLEST_LEAF, rows, min(max(int(np.log2(rows)) - 3, 2), MOST_DEPTH)
+            ROW_SHARE, tried, MORE_CUTS, SMALLEST_LEAF, rows, min(max(int(np.log2(rows)) - 3, 2), MOST_DEPTH)
         )
         scores, trees, steps = start[:, None].repeat(rows, axis=1), [], []
         for number, its_seed in enumerate(np.random.SeedSequence([seed, 1]).generate_state(ROUNDS).tolist()):

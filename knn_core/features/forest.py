@@ -32,7 +32,9 @@ class Forest:
     ) -> Self:
         """`voters` is the number of rows that it will be asked to hold."""
         by_axis, by_outcome = np.ascontiguousarray(points.T), np.ascontiguousarray(answers.T, np.float32)
-        growth = Growth(ROW_SHARE, axes_to_try(len(by_axis), classifies), SMALLEST_LEAF, LARGEST_LEAF, DEPTH)
+        growth = Growth(
+            ROW_SHARE, axes_to_try(len(by_axis), classifies), 0, SMALLEST_LEAF, LARGEST_LEAF, DEPTH
+        )
 
         def grow(its_seed: int) -> tuple[Trees, np.ndarray]:
             tree = Trees.grow(by_axis, by_outcome, growth, its_seed)

@@ -28,6 +28,7 @@ class Growth(NamedTuple):
 
     row_share: float
     axes_tried: int  # at each node
+    more_cuts: int  # tried on the best of them, to find a sharp edge
     smallest_leaf: int
     largest_leaf: int  # a larger node is split even if its rows all have one answer
     depth: int
@@ -44,7 +45,7 @@ def _gather(values: np.ndarray, rows: np.ndarray, gathered: np.ndarray) -> bool:
 
 
 @vectorised
-def _gain(values: np.ndarray, answers: np.ndarray, threshold: float, smallest_leaf: int) -> float:
+def _gain(values: np.ndarray, answers: np.ndarray, threshold: np.float32, smallest_leaf: int) -> float:
     """How much a cut lowers the squared error of centred answers, or -1 if it leaves too few on a side."""
     left = 0
     for i in range(len(values)):
@@ -62,11 +63,18 @@ def _gain(values: np.ndarray, answers: np.ndarray, threshold: float, smallest_le
 
 
 @vectorised
-def _range(values: np.ndarray) -> tuple[float, float]:
+def _best_cut(values: np.ndarray, answers: np.ndarray, cuts: int, smallest_leaf: int) -> tuple[float, float]:
+    """The gain and the threshold of the best of some random cuts."""
     low = high = values[0]
     for i in range(len(values)):
         low, high = min(low, values[i]), max(high, values[i])
-    return low, high
+    best, best_threshold = -1.0, low
+    for _ in range(cuts):
+        threshold = np.float32(low + np.random.random() * (high - low))
+        gain = _gain(values, answers, threshold, smallest_leaf)
+        if gain > best:
+            best, best_threshold = gain, threshold
+    return best, best_threshold
 
 
 @compiled
@@ -118,16 +126,18 @@ def _grow(
             shuffled[place], shuffled[drawn] = shuffled[drawn], shuffled[place]
             if not _gather(by_axis[shuffled[place]], its_rows, values):
                 continue
-            low, high = _range(values[:size])
-            for _ in range(CUTS):
-                threshold = np.float32(low + np.random.random() * (high - low))
-                gain = _gain(values[:size], answers[:varying], threshold, growth.smallest_leaf)
-                if gain > best:
-                    best, axes[node], thresholds[node] = gain, shuffled[place], threshold
+            gain, threshold = _best_cut(values[:size], answers[:varying], CUTS, growth.smallest_leaf)
+            if gain > best:
+                best, axes[node], thresholds[node] = gain, shuffled[place], threshold
             tried += 1
             if best >= 0 and (tried >= growth.axes_tried or not varying):
                 break
         if best >= 0:
+            _gather(by_axis[axes[node]], its_rows, values)
+            cuts = min(growth.more_cuts, size // 8)
+            gain, threshold = _best_cut(values[:size], answers[:varying], cuts, growth.smallest_leaf)
+            if gain > best:
+                thresholds[node] = threshold
             middle = first + _partition(its_rows, by_axis[axes[node]], thresholds[node])
             waiting.append((nodes + 1, middle, stop, depth + 1))
             waiting.append((nodes, first, middle, depth + 1))
