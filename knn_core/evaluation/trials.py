@@ -74,7 +74,7 @@ class Judge:
                     shares[np.arange(len(true)), true] -= 1
                     kept[SQUARES, place, rows] = np.einsum("ij,ij->i", shares, shares)
 
-        knn.index.search(features.transform(fold.test), min(self._ks[-1], len(fold.training)), vote)
+        knn.search(features.transform(fold.test), min(self._ks[-1], len(fold.training)), vote)
         return votes
 
     def trials(self, variants: Sequence[Settings], votes: Sequence[np.ndarray]) -> list[Trial]:

@@ -19,9 +19,8 @@ LANDMARKS, MOST_RIDGE_ROWS = 500, 10_000
 REACH = 1.2  # of the kernel, in standard deviations of all axes together
 PENALTIES = np.logspace(-5, 1.5, 14)
 
-ROUNDS, ROW_SHARE, SMALLEST_LEAF, MOST_DEPTH = 200, 0.7, 2, 9
+ROUNDS, ROW_SHARE, MORE_CUTS, SMALLEST_LEAF, MOST_DEPTH = 200, 0.7, 32, 4, 9
 PACE_FOR_NUMBERS, PACE_FOR_CLASSES = 0.07, 0.11
-MORE_CUTS = 32
 LEAF_PENALTY = 1.0
 
 
@@ -49,7 +48,8 @@ class KernelRidge:
         sharpness = float(1 / (REACH * np.sqrt(points.var(axis=0).sum()) + 1e-9))
         kernel = _matern(points, landmarks, sharpness)
         root = np.linalg.cholesky(kernel[:LANDMARKS] + 1e-7 * np.eye(len(landmarks)))
-        whitened = scipy.linalg.solve_triangular(root, kernel.T, lower=True, overwrite_b=True).T
+        whitening = np.linalg.inv(root).T
+        whitened = kernel @ whitening
         variances, turn = np.linalg.eigh(whitened.T @ whitened)
         basis = whitened @ turn
         projected, shrinkage = basis.T @ (answers - mean), 1 / (variances[:, None] + PENALTIES)
@@ -57,7 +57,7 @@ class KernelRidge:
         residuals = np.tensordot(basis, solutions, 1) + (mean - answers)[:, None]
         left_out = (residuals**2).sum(axis=2) / (1 - basis**2 @ shrinkage) ** 2
         best = solutions[:, left_out.sum(axis=0).argmin()]
-        return cls(landmarks, sharpness, scipy.linalg.solve_triangular(root.T, turn @ best).T.copy(), mean)
+        return cls(landmarks, sharpness, (whitening @ (turn @ best)).T.copy(), mean)
 
     def estimate(self, points: np.ndarray) -> np.ndarray:
         # Not a BLAS product, whose rounding depends on a row's position: equal rows must stay equal.
@@ -113,10 +113,8 @@ class Boosting:
         start, pace = by_outcome.mean(axis=1), PACE_FOR_NUMBERS
         if classes > 1:
             start, pace = np.log(start), PACE_FOR_CLASSES * (1 - 1 / classes)
-        tried = max(axes_to_try(axes, classes > 1), axes_to_try(axes, False) // 2)
-        growth = Growth(
-            ROW_SHARE, tried, MORE_CUTS, SMALLEST_LEAF, rows, min(max(int(np.log2(rows)) - 3, 2), MOST_DEPTH)
-        )
+        depth = min(max(int(np.log2(rows)) - 3, 2), MOST_DEPTH)
+        growth = Growth(ROW_SHARE, axes_to_try(axes), MORE_CUTS, SMALLEST_LEAF, rows, depth)
         scores, trees, steps = start[:, None].repeat(rows, axis=1), [], []
         for number, its_seed in enumerate(np.random.SeedSequence([seed, 1]).generate_state(ROUNDS).tolist()):
             estimates = _from_scores(scores)

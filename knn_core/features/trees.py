@@ -227,6 +227,6 @@ class Trees:
             raise ValueError("a node's children are not below it")
 
 
-def axes_to_try(axes: int, classifies: bool) -> int:
-    """Classes do best with more varied trees than numbers."""
-    return int(np.ceil(1.5 * axes**0.5 if classifies else min(0.7 * axes, 6 * axes**0.5)))
+def axes_to_try(axes: int, varied: bool = False) -> int:
+    """A forest of classes does best with `varied` trees, which choose among few axes."""
+    return int(np.ceil(1.5 * axes**0.5 if varied else min(0.7 * axes, 6 * axes**0.5)))

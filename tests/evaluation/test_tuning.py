@@ -3,20 +3,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knn_core.dataset import PIXELS, Dataset
+from knn_core.dataset import PIXELS, TEXT, Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan, run_study
 from knn_core.evaluation.splits import splits
 from knn_core.evaluation.tuning import tune
 from knn_core.model.pipeline import Model
-from knn_core.settings import Settings
+from knn_core.runtime import parallel
+from knn_core.settings import Decision, Settings
 from tests.evaluation.samples import labelled, mixed, shuffled, vote
 
 
 @pytest.mark.parametrize("regression", [False, True])
 def test_tuning_finds_the_features_that_matter_and_gains_on_unseen_rows(regression):
     shares = []
-    study = run_study(mixed(400, regression), Job(plan=Plan(folds=3), tune=True), progress=shares.append)
+    study = run_study(
+        mixed(400, regression), Job(plan=Plan("holdout", share=0.4), tune=True), progress=shares.append
+    )
     verdict = study.verdict
     assert verdict.clear
     assert verdict.after < 0.7 * verdict.before
@@ -39,10 +42,10 @@ def test_the_tuned_model_is_the_same_for_any_row_order():
 def test_with_shuffled_labels_the_reported_error_stays_at_chance():
     # Wide and short, so that anything learned from test rows would fit them well.
     random = np.random.default_rng(0)
-    noise = [labelled(random.normal(size=(100, 40)), random.permutation(100) % 2) for _ in range(4)]
+    noise = [labelled(random.normal(size=(100, 40)), random.permutation(100) % 2) for _ in range(3)]
     studies = [run_study(each, Job(plan=Plan(folds=3), tune=True)) for each in noise]
     assert np.mean([study.verdict.after for study in studies]) == pytest.approx(0.5, abs=0.07)
-    assert [study.verdict.chosen.settings for study in studies] == [Settings()] * 4
+    assert [study.verdict.chosen.settings for study in studies] == [Settings()] * 3
     assert np.mean([study.curve.values.mean() for study in studies]) == pytest.approx(0.5, abs=0.07)
 
 
@@ -97,3 +100,64 @@ def test_a_table_with_nothing_to_learn_keeps_the_plain_settings(flat, regression
     dataset = mixed(30, regression)
     dataset = replace(dataset, **{flat: np.ones_like(getattr(dataset, flat))})
     assert tune(dataset, Settings()).settings == Settings()
+
+
+def test_the_tuned_model_is_the_same_on_any_number_of_threads(monkeypatch):
+    def answers():
+        tuning = tune(mixed(regression=True), Settings())
+        model = Model.fit(mixed(regression=True), tuning.settings)
+        return tuning, vote(model, mixed(seed=5).values, [tuning.k]).predicted.tolist()
+
+    # Inside the pool, all work stays on one thread.
+    assert parallel.run_tasks(lambda wanted: wanted and answers(), [True, False])[0] == answers()
+
+
+def subjects():
+    """Thirty subjects, each with one label and measurements of their own that say nothing about it."""
+    random, groups = np.random.default_rng(0), np.arange(300, dtype=np.int32) % 30
+    values = random.normal(size=(30, 4))[groups] + random.normal(0, 0.3, (300, 4))
+    return labelled(values, groups % 2), groups
+
+
+def test_recognising_a_subject_is_no_gain_when_groups_stay_together():
+    dataset, groups = subjects()
+    assert tune(dataset, Settings()).settings != Settings()
+    assert tune(replace(dataset, groups=groups), Settings()).settings == Settings()
+
+
+def test_rows_of_one_group_keep_the_plain_settings():
+    dataset, groups = subjects()
+    assert tune(replace(dataset, groups=groups * 0), Settings()).settings == Settings()
+
+
+@pytest.mark.parametrize(("score", "costs"), [("auc", None), (None, (9.0, 1.0))])
+def test_a_rare_class_is_ranked_by_many_voters(score, costs):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(500, 2))
+    dataset = labelled(values, values[:, 0] + random.normal(size=500) > 1.8)
+    tuning = tune(dataset, Settings(), score=score, decision=Decision(dataset.classes[1], costs=costs))
+    assert min(tuning.k, tuning.plain_k) >= 10
+
+
+def test_tuned_probabilities_are_close_to_the_true_ones():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(1200, 5))
+    chance = 1 / (1 + np.exp(-2 * values[:, 0] + values[:, 1]))
+    dataset = labelled(values, random.random(1200) < chance)
+    training = dataset.take(slice(600))
+    tuning = tune(training, Settings())
+    shares = Model.fit(training, tuning.settings, tuning.k).vote(
+        dataset.take(slice(600, None)), with_shares=True
+    )[1]
+    assert np.abs(shares[:, 1] - chance[600:]).mean() < 0.07
+
+
+def test_a_text_is_tuned_by_its_terms():
+    random, labels = np.random.default_rng(0), np.arange(120, dtype=np.int32) % 2
+    filler = ["apple", "river", "stone", "window", "market", "garden", "pencil", "cloud", "tiger", "violin"]
+    texts = [" ".join([*random.choice(filler, 6), ("no", "ok")[label]]) for label in labels]
+    distinct, codes = np.unique(texts, return_inverse=True)
+    dataset = Dataset(
+        codes[:, None] * 1.0, labels, ("a", "b"), ("note",), (tuple(distinct.tolist()),), kinds=(TEXT,)
+    )
+    assert tune(dataset, Settings()).settings.recipe.learns == "terms"

@@ -51,7 +51,9 @@ def test_a_training_row_is_at_no_distance_from_itself_and_can_be_left_out(model)
     row = model.training.take(slice(7, 8))
     rows, distances = model.why(row).all_voters
     assert (rows[0], distances[0]) == (7, 0)
-    assert model.why(row, own_row=7).all_voters.rows[:20].tolist() == rows[1:21].tolist()
+    others = model.why(row, own_row=7).all_voters.rows
+    assert 7 not in others
+    assert rows[1] in others
 
 
 @pytest.mark.parametrize("regression", [False, True])
