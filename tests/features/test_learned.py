@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from knn_core.dataset import Dataset
+from knn_core.errors import InputError
 from knn_core.features import fit_features
 from knn_core.features.encoding import Encoding
 from knn_core.features.nca import FORGIVENESS, vote_gradient
@@ -125,6 +126,21 @@ def test_edited_arrays_are_refused(model, path, change):
     model.features.check(model.training)
     with pytest.raises(ValueError, match=r"\w"):
         _edited(model.features, path, change).check(model.training)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"blend": (1.0,) * 5},
+        {"blend": (1, 1, 1, 0)},
+        {"blend": (1, 1, np.nan, 1)},
+        {"learns": "terms", "blend": (2,)},
+        {"seed": -1},
+    ],
+)
+def test_a_recipe_out_of_range_is_refused(fields):
+    with pytest.raises(InputError, match="must be"):
+        Recipe(**fields)
 
 
 def test_the_columns_that_matter_weigh_most():
