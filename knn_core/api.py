@@ -9,17 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knn_core.digits.files.paths import Paths, load_digits
+from knn_core.errors import InputError
 from knn_core.evaluation.fitting import fit_model
+from knn_core.model.digits import DIGITS_K, corrected
 from knn_core.model.pipeline import Model
 from knn_core.runtime.files import read_file
-from knn_core.settings import chosen_decision, chosen_settings
-from knn_core.tables import ReadOptions, Table, interpret, parse_frame, read_table
+from knn_core.runtime.parallel import Progress, no_progress, part_of
+from knn_core.settings import Settings, chosen_decision, chosen_settings
+from knn_core.tables import ReadOptions, Table, interpret, parse, parse_frame
 
 COLUMN_LISTS = ("drop", "keep", "nominal", "numeric", "text", "id", "missing")
 
 
 def fit(
-    data: Any,
+    data: Any = None,
     target: Any = None,
     k: int | None = None,
     tune: bool = False,
@@ -34,41 +38,59 @@ def fit(
     positive: Any = None,
     threshold: float | None = None,
     cost: tuple[float, float] | None = None,
+    digits: bool = False,
+    pixels: bool = False,
     **reading: Any,
 ) -> Model:
     """A model of a table, which is a path or a DataFrame, treated as the pages treat it.
 
     target: the column to predict; a guess by default. k: 10, or the tuned one.
     positive: the class to catch, from a `threshold` up or at the least `cost` (of a miss, of a false alarm).
+    digits: `data` names labelled handwriting, compared by shape or by `pixels`.
     reading: any other field of `ReadOptions`, such as `drop=["name"]` or `group="patient"`.
 
     The model's `notes` tell what was guessed, left out or lowered.
     """
+    settings = chosen_settings(metric, weights, scaling, clip, balanced)
+    decision = chosen_decision(positive, threshold, cost)
+    choices: dict[str, Any] = {"tune": tune, "seed": seed, "score": score, "decision": decision}
+    if digits:
+        if reading or target is not None:
+            raise InputError("Digits have no columns, so they take no target and no options for reading.")
+        return fit_digits(() if data is None else data, pixels, settings, k, **choices)
+    if pixels or data is None:
+        raise InputError("fit needs a table, or digits=True.")
     for name in reading.keys() & COLUMN_LISTS:
         given = reading[name]
         is_list = isinstance(given, Iterable) and not isinstance(given, str)
         reading[name] = tuple(map(str, given if is_list else [given]))
     options = ReadOptions(target=None if target is None else str(target), **reading)
     if isinstance(data, str | PathLike):
-        table, labels = read_table(read_file(Path(data)), str(data), options), ()
+        table = interpret(parse(read_file(Path(data)), str(data), options), options)
     else:
         frame = pd.DataFrame(data)
         table = interpret(parse_frame(frame, "the DataFrame"), options)
-        labels = _labels_as_held(frame, table)
-    training, schema, read_notes = table.dataset, table.schema, table.notes
+        choices["labels"] = _labels_as_held(frame, table)
+    training, schema, notes = table.dataset, table.schema, table.notes
     del table  # its cells would add to the fit's peak memory
-    model, notes = fit_model(
-        training,
-        chosen_settings(metric, weights, scaling, clip, balanced),
-        k,
-        tune=tune,
-        seed=seed,
-        score=score,
-        decision=chosen_decision(positive, threshold, cost),
-        schema=schema,
-        labels=labels,
+    return fit_model(training, settings, k, schema=schema, notes=notes, **choices)
+
+
+def fit_digits(
+    paths: Paths,
+    pixels: bool,
+    settings: Settings,
+    k: int | None,
+    progress: Progress = no_progress,
+    **choices: Any,
+) -> Model:
+    """Of labelled files, folders and zips, corrections among them; with none, of the built-in digits."""
+    found = load_digits(paths, pixels, progress=part_of(progress, 0, 2))
+    k, settings = k or (None if choices["tune"] else DIGITS_K), replace(settings, scaling="none")
+    model = fit_model(
+        found.examples, settings, k, notes=found.notes, progress=part_of(progress, 1, 2), **choices
     )
-    return replace(model, notes=(*read_notes, *notes))
+    return corrected(model, found.corrections)
 
 
 def _labels_as_held(frame: pd.DataFrame, table: Table) -> tuple[Any, ...]:

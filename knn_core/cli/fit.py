@@ -3,21 +3,22 @@
 from argparse import Namespace
 from itertools import chain
 
-from knn_core.cli.models import fitted_model, model_fields, model_lines, table_model
-from knn_core.cli.report import Report
-from knn_core.cli.sweep_data import load_digits
+from knn_core.api import fit_digits
+from knn_core.cli.models import fitting_choices, model_fields, model_lines, settings_of, table_model
+from knn_core.cli.report import Report, terminal_progress
 from knn_core.cli.tables import training_fields, training_lines
+from knn_core.digits.files.paths import title_of
 from knn_core.errors import InputError
 from knn_core.wording import count_of
-
-DIGITS_K = 3
 
 
 def run(args: Namespace) -> Report:
     if args.digits:
-        digits = load_digits(args.files, args.pixels)
-        args.k, args.scaling = args.k or (None if args.tune else DIGITS_K), "none"
-        name, model = digits.origin.name, fitted_model(digits.training, None, digits.notes, args)
+        with terminal_progress("Fitting") as progress:
+            model = fit_digits(
+                args.files, args.pixels, settings_of(args), args.k, progress, **fitting_choices(args)
+            )
+        name = title_of(args.files)
     elif len(args.files) != 1:
         raise InputError(f"fit takes one table, but {len(args.files)} files were given (see --help).")
     elif args.pixels:

@@ -3,18 +3,17 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from knn_core.api import load
 from knn_core.cli.report import terminal_progress
 from knn_core.cli.tables import load_table
-from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation.fitting import adjusted, fit_model
 from knn_core.evaluation.wording import describe, describe_decision
 from knn_core.model.decisions import checked_decision
 from knn_core.model.pipeline import Model
 from knn_core.settings import Decision, Settings, chosen_decision, chosen_settings
-from knn_core.tables import Schema
 
 # A saved model has settled these.
 TRAINING_FLAGS = (
@@ -31,20 +30,8 @@ def decision_of(args: Namespace, positive: str | None = None) -> Decision | None
     return chosen_decision(args.positive or positive, args.threshold, args.cost)
 
 
-def fitted_model(training: Dataset, schema: Schema | None, notes: tuple[str, ...], args: Namespace) -> Model:
-    with terminal_progress("Tuning" if args.tune else "Fitting") as progress:
-        model, more = fit_model(
-            training,
-            settings_of(args),
-            args.k,
-            tune=args.tune,
-            seed=args.seed,
-            score=args.score,
-            decision=decision_of(args),
-            schema=schema,
-            progress=progress,
-        )
-    return replace(model, notes=(*notes, *more))
+def fitting_choices(args: Namespace) -> dict[str, Any]:
+    return {"tune": args.tune, "seed": args.seed, "score": args.score, "decision": decision_of(args)}
 
 
 def refuse_training_flags(args: Namespace) -> None:
@@ -61,7 +48,9 @@ def table_model(args: Namespace) -> Model:
         table = load_table(args.train, args)
         training, schema, notes = table.dataset, table.schema, table.notes
         del table  # its cells would add to the fit's peak memory
-        return fitted_model(training, schema, notes, args)
+        with terminal_progress("Tuning" if args.tune else "Fitting") as progress:
+            choices = fitting_choices(args) | {"schema": schema, "notes": notes, "progress": progress}
+            return fit_model(training, settings_of(args), args.k, **choices)
     refuse_training_flags(args)
     model = load(args.model)
     if model.training.holds_bitmaps:
@@ -71,8 +60,7 @@ def table_model(args: Namespace) -> Model:
         model = replace(model, decision=checked_decision(decision, model.training, model.schema))
     elif args.k in (None, model.k):
         return model
-    model, notes = adjusted(model, args.k or model.k)
-    return replace(model, notes=notes)
+    return adjusted(model, args.k or model.k)
 
 
 def model_fields(model: Model) -> dict[str, object]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from knn_core.cli.report import terminal_progress
 from knn_core.cli.tables import load_queries, load_table, second_file_options
 from knn_core.dataset import Dataset
+from knn_core.digits.files import paths as files
 from knn_core.errors import InputError
 from knn_core.export.origin import DigitsOrigin, Origin, TableOrigin
 from knn_core.tables import Table
@@ -42,8 +43,6 @@ def load_data(args: Namespace) -> Data:
 
 def load_digits(paths: Sequence[Path | str], pixels: bool = False, test_folder: bool = False) -> Data:
     """Scripts exported by version 0.1 call this too."""
-    from knn_core.digits.files import paths as files  # a table's sweep should not wait for Pillow
-
     with terminal_progress("Reading") as progress:
         digits = files.load_digits(paths, pixels, test_folder, progress)
     origin = DigitsOrigin(digits.name, pixels, tuple(map(str, paths)))

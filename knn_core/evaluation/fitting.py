@@ -1,7 +1,7 @@
 """From training rows to a model that is ready to use: tune, fit, and set its threshold or its margins."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from knn_core.dataset import Dataset
 from knn_core.evaluation.metrics import scorer_for
@@ -15,11 +15,6 @@ from knn_core.settings import DEFAULT_K, Decision, Settings
 from knn_core.tables import Schema
 
 
-class Fitted(NamedTuple):
-    model: Model
-    notes: tuple[str, ...]
-
-
 def fit_model(
     training: Dataset,
     settings: Settings,
@@ -30,11 +25,11 @@ def fit_model(
     score: str | None = None,
     decision: Decision | None = None,
     schema: Schema | None = None,
+    notes: tuple[str, ...] = (),
     progress: Progress = no_progress,
     **state: Any,
-) -> Fitted:
+) -> Model:
     """A given k overrules the tuned one. `state` sets the model's other fields."""
-    notes: tuple[str, ...] = ()
     decision = checked_decision(decision, training, schema, score)
     k = None if k is None else checked_ks([k])[0]
     if tune:
@@ -44,28 +39,34 @@ def fit_model(
         settings, k, notes, progress = (
             tuning.settings,
             k or tuning.k,
-            tuning.sentences,
+            (*notes, *tuning.sentences),
             part_of(progress, 1, 2),
         )
     model = Model.fit(
-        training, settings, decision=decision, schema=schema, seed=seed, progress=progress, **state
+        training,
+        settings,
+        decision=decision,
+        schema=schema,
+        seed=seed,
+        notes=notes,
+        progress=progress,
+        **state,
     )
     model.knn.prepare()
-    fitted = adjusted(model, k or DEFAULT_K, progress=progress)
-    return Fitted(fitted.model, (*notes, *fitted.notes))
+    return adjusted(model, k or DEFAULT_K, progress=progress)
 
 
 def needs_held_out(model: Model) -> bool:
     return model.training.task == "regression" or bool(model.decision and model.decision.costs)
 
 
-def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress = no_progress) -> Fitted:
+def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress = no_progress) -> Model:
     """The same fit at this k, with the threshold from its costs or the margins of its intervals.
 
     `held` is `held_out` of the model at this k and others, if the caller keeps that.
     """
     k, notes = lowered_k(k, len(model.training))
-    model = replace(model, k=k)
+    model = replace(model, k=k, notes=(*model.notes, *notes))
     if needs_held_out(model):
         held = held or held_out(model, [k], progress)
         if model.decision:
@@ -73,4 +74,4 @@ def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress
             model = replace(model, decision=replace(model.decision, threshold=threshold))
         elif held:
             model = replace(model, margins=Margins.fit(held.true, held.at(min(k, held.ks[-1]))))
-    return Fitted(model, notes)
+    return model

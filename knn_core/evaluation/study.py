@@ -344,7 +344,7 @@ def run_study(
         decision = remember(
             "threshold",
             (dataset, plan, settings, k, decision),
-            lambda: fit(training_rows(dataset, plan)).model.decision,
+            lambda: fit(training_rows(dataset, plan)).decision,
         )
     return Study(
         job,

@@ -60,7 +60,7 @@ def _load_table(origin: TableOrigin) -> list[str]:
 
 def _load_digits(origin: DigitsOrigin, test_folder: bool) -> list[str]:
     return [
-        "from knn_core.cli.sweep_data import load_digits",
+        "from knn_core.digits.files.paths import load_digits",
         "",
         f"digits = load_digits({list(origin.files)!r}, pixels={origin.pixels}, test_folder={test_folder})",
         "training, test = digits.training, digits.test",

@@ -223,7 +223,8 @@ class Explanation:
                 f"{answer_text(code, classes)} {share:.0%}" for code, _, share in self.votes
             )
         shares = sorted(zip(self.column_shares, columns, strict=True), reverse=True)[:MOST_COLUMNS_PRINTED]
-        yield "Share of the distances: " + ", ".join(f"{name} {share:.0%}" for share, name in shares)
+        if not self.training.holds_bitmaps:
+            yield "Share of the distances: " + ", ".join(f"{name} {share:.0%}" for share, name in shares)
         if influences := self.influences[:MOST_COLUMNS_PRINTED]:
             form, what = ("+.0%", "answer's share") if classes else ("+,.4g", "answer")
             changes = ", ".join(f"{columns[each.column]} {each.change:{form}}" for each in influences)

@@ -13,7 +13,7 @@ import pandas as pd
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.features import Features, fit_features
-from knn_core.model import model_file
+from knn_core.model import digits, model_file
 from knn_core.model.decisions import decide, positive_code
 from knn_core.model.explanations import MOST_ROWS_RELEARNED, Explanation, explain_row
 from knn_core.model.knn import KNN, Poll
@@ -44,6 +44,7 @@ class Model(State):
     """The only route to an answer. `knn_core.fit` makes one, and `knn_core.load` opens one.
 
     `predict`, `predict_proba`, `explain` and `similar` take a path, a DataFrame, or one row as a dictionary.
+    A model of digits takes one path or several; with `single`, each picture is one character.
     The other methods take rows that are coded like the training rows. `dataclasses.replace` gives the same
     fit with another k or threshold, at no cost.
     """
@@ -101,8 +102,10 @@ class Model(State):
         frame = pd.DataFrame([dict(new)]) if isinstance(new, Mapping | pd.Series) else pd.DataFrame(new)
         return frame_queries(frame, training)
 
-    def predict(self, new: Any) -> np.ndarray:
+    def predict(self, new: Any, single: bool = False) -> np.ndarray:
         """(rows,) Labels as training wrote them, or numbers; None or NaN where there is no answer."""
+        if self.training.holds_bitmaps:
+            return digits.predict_paths(self, new, single)
         queries = self.read(new)
         predicted = self.decided(self.vote(queries.dataset)[0])[:, 0]
         if self.training.classes is None:
@@ -112,8 +115,10 @@ class Model(State):
             np.where(queries.unanswerable, np.array(None), labels) if queries.unanswerable.any() else labels
         )
 
-    def predict_proba(self, new: Any) -> pd.DataFrame:
+    def predict_proba(self, new: Any, single: bool = False) -> pd.DataFrame:
         """Each class's share of the vote, with a column per class."""
+        if self.training.holds_bitmaps:
+            return digits.probabilities_of_paths(self, new, single)
         if self.training.classes is None:
             raise InputError(
                 f"The model predicts a number, {self.training.target_name!r}, and has no classes."
@@ -123,8 +128,10 @@ class Model(State):
         shares[queries.unanswerable] = np.nan
         return pd.DataFrame(shares, new.index if isinstance(new, pd.DataFrame) else None, self.classes_)
 
-    def explain(self, row: Any) -> Explanation:
+    def explain(self, row: Any, single: bool = False) -> Explanation:
         """Why one row gets its answer. Print the result, or see its `voters`."""
+        if self.training.holds_bitmaps:
+            return digits.explain_path(self, row, single)
         queries = self.read(row)
         if len(queries.dataset) != 1 or queries.unanswerable[0]:
             raise InputError(
@@ -232,3 +239,8 @@ class Model(State):
             usual = np.quantile(reach, USUAL_SHARE, axis=0, method="higher") * (1 + TOLERANCE)
             self._usual_reaches.update(zip(ks, usual.tolist(), strict=True))
         return self._usual_reaches[self.k]
+
+    @property
+    def model(self) -> Self:
+        """Until the pages stop asking `adjusted` for it."""
+        return self
