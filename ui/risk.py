@@ -31,7 +31,8 @@ def priced(results: Results, costs: tuple[float, float] | None) -> Results:
 def show_catch(results: Results) -> None:
     """The figures that change as the threshold moves."""
     assert results.decision
-    metrics = [("Caught", f"{results.caught_rows:,} of {np.count_nonzero(results.is_positive):,}", None)]
+    metrics: list[tuple[str, str, str | None]] = []
+    metrics += [("Caught", f"{results.caught_rows:,} of {np.count_nonzero(results.is_positive):,}", None)]
     metrics.append(("False alarms", f"{results.false_alarms:,}", None))
     if results.decision.costs:
         blind = f"Giving every row the same answer would cost {results.text('cost', blind=True)}."
@@ -55,6 +56,7 @@ def _chart(key: str, title: str, axes: tuple[str, str], traces: list[Trace], **y
         "xaxis": share | {"title": {"text": axes[0]}},
         "yaxis": (y_axis or share) | {"title": {"text": axes[1]}},
         "showlegend": False,
+        "margin": {"r": 18},
     }
     with st.container(width=WIDTH, gap=None):
         st.markdown(f"**{title}**")

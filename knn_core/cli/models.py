@@ -49,8 +49,10 @@ def table_model(args: Namespace) -> Model:
         training, schema, notes = table.dataset, table.schema, table.notes
         del table  # its cells would add to the fit's peak memory
         with terminal_progress("Tuning" if args.tune else "Fitting") as progress:
-            choices = fitting_choices(args) | {"schema": schema, "notes": notes, "progress": progress}
-            return fit_model(training, settings_of(args), args.k, **choices)
+            choices, settings = fitting_choices(args), settings_of(args)
+            return fit_model(
+                training, settings, args.k, schema=schema, notes=notes, progress=progress, **choices
+            )
     refuse_training_flags(args)
     model = load(args.model)
     if model.training.holds_bitmaps:

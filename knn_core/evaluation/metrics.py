@@ -71,12 +71,19 @@ def _cost(positive: int, costs: tuple[float, float], true: np.ndarray, predicted
     return _mean((is_positive != (predicted == positive)) * np.where(is_positive, *costs))
 
 
+def _cheaper_guess(positive: int, costs: tuple[float, float], true: np.ndarray) -> np.ndarray:
+    """Calling every row, or none."""
+    guesses = (np.full(len(true), answer) for answer in (NOBODY, positive))
+    return min(guesses, key=lambda guessed: _cost(positive, costs, true, guessed).value)
+
+
 class Scorer(NamedTuple):
     name: str
     of: Callable[[np.ndarray, np.ndarray], Score]  # (true, predicted)
     is_share: bool = True
     sign: int = 1  # -1 where higher is better
     reads_risk: bool = False  # `of` takes the positive class's probability in place of the answer
+    blind: Callable[[np.ndarray], np.ndarray] | None = None  # from the true answers: a guess of its own
 
     @property
     def title(self) -> str:
@@ -124,26 +131,21 @@ def scorer_for(dataset: Dataset, score: str | None = None, decision: Decision | 
     if score == "auc":
         if positive == NOBODY:
             raise InputError("AUC needs a class to catch.")
-        return Scorer("AUC", partial(_auc, positive), sign=-1, reads_risk=True)
+        return Scorer("AUC", partial(_auc, positive), sign=-1, reads_risk=True, blind=np.zeros_like)
     if score == "cost":
         if not costs:
             raise InputError(
                 "Scoring by cost needs a class to catch, and the costs of a miss and of a false alarm."
             )
-        return Scorer("cost per row", partial(_cost, positive, costs), is_share=False)
+        cost, guess = partial(_cost, positive, costs), partial(_cheaper_guess, positive, costs)
+        return Scorer("cost per row", cost, is_share=False, blind=guess)
     return SCORERS[score]
 
 
-def blind_guess(training: Dataset, decision: Decision | None = None) -> np.generic:
-    """The best answer to give every row: the mean, the commonest class, or under costs the cheapest."""
-    if training.classes is None:
-        return np.sort(training.target).mean()
-    sizes = np.bincount(training.target, minlength=len(training.classes)).astype(float)
-    if decision and decision.costs:
-        positive, (miss, false_alarm) = positive_code(decision, training), decision.costs
-        is_cheaper = false_alarm * (len(training) - sizes[positive]) < miss * sizes[positive]
-        sizes[positive] = np.inf if is_cheaper else -np.inf
-    return np.int32(sizes.argmax())
+def blind_guess(training: Dataset) -> np.generic:
+    """The answer to give every row: the mean, or the commonest class."""
+    target = training.target
+    return np.sort(target).mean() if training.classes is None else np.int32(np.bincount(target).argmax())
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,9 +169,9 @@ class Results:
 
     def outputs(self, scorer: Scorer, blind: bool = False) -> np.ndarray:
         """What the scorer compares with the true answers."""
-        if scorer.reads_risk:
-            return np.zeros(self.tested) if blind or self.risk is None else self.risk
-        return self.guessed if blind else self.predicted
+        if blind:
+            return self.guessed if scorer.blind is None else scorer.blind(self.true)
+        return self.risk if scorer.reads_risk and self.risk is not None else self.predicted
 
     def value(self, score: str | None = None, blind: bool = False) -> float:
         scorer = scorer_for(self.dataset, score, self.decision)
@@ -264,7 +266,7 @@ def results_of(predictions: Predictions) -> Results | None:
     model, rows, risk = predictions.model, predictions.tested, predictions.risk
     if not len(rows):
         return None
-    guessed = np.full(len(rows), blind_guess(model.training, model.decision))
+    guessed = np.full(len(rows), blind_guess(model.training))
     decision = model.decision and renamed(model.decision, model.training, predictions.rows)
     true, predicted = predictions.rows.target[rows], predictions.predicted[rows]
     return Results(predictions.rows, true, predicted, guessed, None if risk is None else risk[rows], decision)

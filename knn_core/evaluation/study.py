@@ -113,7 +113,7 @@ class Study:
                 SCORERS["error"].text(1 - results.value("error", blind)) for blind in (False, True)
             )
             told.append(
-                f"{tested} {ours} of its answers were right, where one answer for every row gets {blind}."
+                f"{tested} {ours} of its answers were right, where always giving the commonest gets {blind}."
             )
         if scorer is not SCORERS["error"] and scorer is not SCORERS["mae"]:
             figure = results.text(self.job.score)

@@ -145,7 +145,7 @@ def cross_validate(
     for number, split in enumerate(given_splits or splits(dataset, plan)):
         answers.append(learner(number, split, part_of(progress, number, max(count, number + 1))))
         rows.append(split.test)
-        guesses.append(blind_guess(answers_alone.take(split.train), decision))
+        guesses.append(blind_guess(answers_alone.take(split.train)))
         most_training = max(most_training, len(split.train) - (plan.kind == "loo"))
 
     # Every k beyond the training rows gives the same answers, so the first of them stands for all.
@@ -231,7 +231,7 @@ def training_sweep(
     model = fit_split(dataset, next(splits(dataset, plan)), plan, settings, decision=decision, seed=plan.seed)
     asked = sample(model.training, TRAINING_SAMPLE)
     predicted, risks = _answer(model, asked, ks, progress)
-    guessed, rows = np.full(len(asked), blind_guess(model.training, decision)), np.arange(len(asked))
+    guessed, rows = np.full(len(asked), blind_guess(model.training)), np.arange(len(asked))
     return Sweep(
         asked,
         ks,

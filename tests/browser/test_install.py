@@ -24,6 +24,13 @@ SOURCES = (
     "pages",
     "ui",
 )
+SWEEP_DOWNLOADS = {
+    "Report": b"<svg",
+    "Figures (CSV)": b"error rate",
+    "Figures (Excel)": b"xl/workbook.xml",
+    "Script": b"run_study",
+    "Data": b"40920",
+}
 
 
 def pip(*arguments):
@@ -89,10 +96,18 @@ def test_every_command_runs_and_writes_its_files_from_any_folder(installed, tmp_
     assert run("digits 1_0.txt")["readings"][0]["text"] == "1"
 
 
-def test_the_command_opens_the_whole_dashboard(installed, tmp_path, visit):
+def test_the_command_opens_the_whole_dashboard_with_its_downloads(installed, tmp_path, visit):
     with serving([installed[0]], "--port", env=installed[1], cwd=tmp_path) as server:
         visitor = visit(base=server.url)
         for page in ("Explore", "Digits", "k sweep", "Home"):
             expect(visitor.go(page).page.get_by_test_id("stMetric").first).to_be_visible()
         # Hidden by the packaged config file.
         expect(visitor.page.get_by_test_id("stAppDeployButton")).to_have_count(0)
+
+        visitor.open("explore?tab=test")
+        assert visitor.download("Download (CSV)").count(b"\n") == 201
+        assert all(visitor.download(label).startswith(b"PK") for label in ("Download (Excel)", "Save model"))
+        visitor.open("k_sweep?view=downloads")
+        for label, mark in SWEEP_DOWNLOADS.items():
+            assert mark in visitor.download(label)
+        assert visitor.open("digits").download("Save model").startswith(b"PK")
