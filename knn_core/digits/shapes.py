@@ -19,14 +19,9 @@ DIRECTIONS = 8
 # A digit is looked at twice, as (share of its slant removed, how far it is stretched towards a square).
 # The first view makes different hands alike; the second remembers that a 1 is narrow and a 7 leans.
 VIEWS = np.array([(1.0, 1.0), (0.5, 0.0)])
-EDGE_FEATURES = len(VIEWS) * GRID * DIRECTIONS * GRID
 _SPAN = 4.2  # a view is this many standard deviations of the ink wide
 _BLOCK = 128
-_CELL = SIDE / GRID
-# (32, 8): how much each row or column of a view counts towards each cell of the grid.
-_POOLING = np.exp(-2 * ((np.arange(SIDE)[:, None] + 0.5) / _CELL - np.arange(GRID) - 0.5) ** 2).astype(
-    np.float32
-)
+_POOLING_REACH = 2  # cells; farther off, an edge would count for next to nothing
 
 
 def shape_features(bitmaps: np.ndarray, progress: Progress = no_progress) -> np.ndarray:
@@ -43,16 +38,23 @@ def shape_features(bitmaps: np.ndarray, progress: Progress = no_progress) -> np.
     return shapes
 
 
-def edge_features(bitmaps: np.ndarray) -> np.ndarray:
-    """(digits, 1024) float32: in each view, the strength of the edges by direction and grid cell."""
+def edge_features(bitmaps: np.ndarray, views: np.ndarray = VIEWS, grid: int = GRID) -> np.ndarray:
+    """(digits, views * grid * 8 * grid) float32 of unit length: edge strength by row, direction and column."""
     padded = np.zeros((len(bitmaps), SIDE + 3, SIDE + 3), np.float32)
     padded[:, 1 : SIDE + 1, 1 : SIDE + 1] = bitmaps
-    edges = np.zeros((len(bitmaps), len(VIEWS), GRID, DIRECTIONS * GRID), np.float32)
-    view, by_row = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty(DIRECTIONS * GRID, np.float32)
-    _describe(padded, VIEWS, _POOLING, view, by_row, edges)
+    edges = np.zeros((len(bitmaps), len(views), grid, DIRECTIONS * grid), np.float32)
+    view, by_row = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty(DIRECTIONS * grid, np.float32)
+    _describe(padded, views, _pooling(grid), view, by_row, edges)
     # Square roots of shares: a faint edge counts for more, and every view has the same length.
-    totals = edges.sum(axis=(2, 3), keepdims=True) * np.float32(len(VIEWS))
-    return np.sqrt(edges / np.maximum(totals, 1)).reshape(len(bitmaps), EDGE_FEATURES)
+    edges /= np.maximum(edges.sum(axis=(2, 3), keepdims=True) * np.float32(len(views)), 1)
+    return np.sqrt(edges, out=edges).reshape(len(bitmaps), len(views) * grid * DIRECTIONS * grid)
+
+
+@cache
+def _pooling(grid: int) -> np.ndarray:
+    """(32, grid): how much each row or column of a view counts towards each cell."""
+    offsets = (np.arange(SIDE)[:, None] + 0.5) * grid / SIDE - np.arange(grid) - 0.5
+    return np.exp(-2 * offsets**2).astype(np.float32)
 
 
 @cache
@@ -142,9 +144,10 @@ def _soften(view: np.ndarray) -> None:
 @compiled
 def _pool_edges(view: np.ndarray, pooling: np.ndarray, by_row: np.ndarray, edges: np.ndarray) -> None:
     """Share each Sobel gradient between its two nearest directions, and add it to the cells around it."""
+    grid = pooling.shape[1]
     for y in range(SIDE):
         up, mid, low = view[y], view[y + 1], view[y + 2]
-        for slot in range(DIRECTIONS * GRID):
+        for slot in range(DIRECTIONS * grid):
             by_row[slot] = 0
         for x in range(SIDE):
             across = up[x + 2] - up[x] + 2 * (mid[x + 2] - mid[x]) + low[x + 2] - low[x]
@@ -155,13 +158,19 @@ def _pool_edges(view: np.ndarray, pooling: np.ndarray, by_row: np.ndarray, edges
             diagonal = 4 + int(across > 0) + 2 * int(down > 0)
             on_axis = np.float32(abs(abs(across) - abs(down)))
             on_diagonal = np.float32(min(abs(across), abs(down)) * 2**0.5)
-            for cell in range(GRID):
-                by_row[axis * GRID + cell] += on_axis * pooling[x, cell]
-                by_row[diagonal * GRID + cell] += on_diagonal * pooling[x, cell]
-        for cell in range(GRID):
+            for cell in _cells_near(x, grid):
+                by_row[axis * grid + cell] += on_axis * pooling[x, cell]
+                by_row[diagonal * grid + cell] += on_diagonal * pooling[x, cell]
+        for cell in _cells_near(y, grid):
             weight = pooling[y, cell]
-            for slot in range(DIRECTIONS * GRID):
+            for slot in range(DIRECTIONS * grid):
                 edges[cell, slot] += weight * by_row[slot]
+
+
+@compiled
+def _cells_near(pixel: int, grid: int) -> range:
+    own = pixel * grid // SIDE
+    return range(max(own - _POOLING_REACH, 0), min(own + _POOLING_REACH + 1, grid))
 
 
 @compiled

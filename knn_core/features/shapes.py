@@ -8,11 +8,12 @@ from knn_core.dataset import Dataset
 from knn_core.digits.bitmaps import PIXELS, SIDE, Strangeness
 from knn_core.digits.shapes import SHAPE_AXES, shape_features
 from knn_core.features.base import Features
+from knn_core.features.reranking import RerankedIndex, ShapePoints
 from knn_core.limits import CELLS
 from knn_core.search import Index
 from knn_core.settings import Settings
 
-FAMILIAR_DISTANCE = 0.9  # few real characters are farther than this from every example
+FAMILIAR_DISTANCE = 0.7  # few real characters are farther than this from every example
 _BLOCK = 8_192  # bitmaps unpacked at once
 
 # A shape depends on its bitmap alone, so folds, corrections and visitors share the work.
@@ -20,10 +21,7 @@ _known_shapes: dict[bytes, bytes] = {}
 
 
 @dataclass(frozen=True, eq=False)
-class Pixels(Features):
-    def transform(self, rows: Dataset) -> np.ndarray:
-        return np.unpackbits(rows.values, axis=1)
-
+class _Bitmaps(Features):
     def contributions(self, query: Dataset, rows: Dataset, settings: Settings) -> np.ndarray:
         return np.ones((len(rows), 1))
 
@@ -33,9 +31,19 @@ class Pixels(Features):
 
 
 @dataclass(frozen=True, eq=False)
-class Shapes(Pixels):
+class Pixels(_Bitmaps):
     def transform(self, rows: Dataset) -> np.ndarray:
-        return _shapes_of(rows.values)
+        return np.unpackbits(rows.values, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes(_Bitmaps):
+    def transform(self, rows: Dataset) -> ShapePoints:
+        return ShapePoints(_shapes_of(rows.values), rows.values)
+
+    def index(self, training: Dataset, settings: Settings) -> RerankedIndex:
+        by_shape = Index(_shapes_of(training.values), settings.metric)
+        return RerankedIndex(by_shape, training.values, settings.metric)
 
 
 def fit_shapes(training: Dataset, settings: Settings) -> Features:
