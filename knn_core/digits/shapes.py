@@ -39,7 +39,7 @@ def shape_features(bitmaps: np.ndarray, progress: Progress = no_progress) -> np.
 
 
 def edge_features(bitmaps: np.ndarray, views: np.ndarray = VIEWS, grid: int = GRID) -> np.ndarray:
-    """(digits, views * grid * 8 * grid) float32 of unit length: edge strength by row, direction and column."""
+    """(digits, views * grid * 8 * grid) float32 of length 1: the edges by row, direction and column."""
     padded = np.zeros((len(bitmaps), SIDE + 3, SIDE + 3), np.float32)
     padded[:, 1 : SIDE + 1, 1 : SIDE + 1] = bitmaps
     edges = np.zeros((len(bitmaps), len(views), grid, DIRECTIONS * grid), np.float32)

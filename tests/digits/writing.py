@@ -37,12 +37,58 @@ STROKES = {
 }
 
 
+def dot(x, y):
+    return arc(x, y, 0.02, 0.02, 0, 360) + arc(x, y, 0.008, 0.008, 0, 360)
+
+
+def bar(y, left=0.0, right=0.9):
+    return [(left, y + 0.01), (right, y - 0.01)]
+
+
+_A = [arc(0.27, 0.7, 0.27, 0.3, 0, 360), [(0.56, 0.4), (0.58, 1)]]
+_O = [arc(0.3, 0.7, 0.3, 0.3, 0, 360)]
+_U = [[(0, 0.4), *arc(0.27, 0.75, 0.27, 0.25, 180, 0)], [(0.55, 0.4), (0.57, 1)]]
+_UMLAUT = [dot(0.13, 0.17), dot(0.45, 0.17)]
+_FRAME = [[(0, 0), (0.9, 0), (0.9, 1), (0, 1), (0, 0)]]
+ALPHABETS = {
+    "signs": {
+        "+": [bar(0.5, 0, 0.7), [(0.35, 0.15), (0.35, 0.85)]],
+        "−": [bar(0.5, 0, 0.7)],
+        "=": [bar(0.35, 0, 0.7), bar(0.65, 0, 0.7)],
+        "÷": [bar(0.5, 0, 0.7), dot(0.35, 0.22), dot(0.35, 0.78)],
+        "%": [[(0.7, 0), (0.1, 1)], arc(0.15, 0.2, 0.15, 0.17, 0, 360), arc(0.65, 0.8, 0.15, 0.17, 0, 360)],
+        "·": [dot(0.3, 0.55)],
+        **{digit: STROKES[digit] for digit in "0127"},
+    },
+    "han": {
+        "一": [bar(0.5)],
+        "二": [bar(0.25, 0.15, 0.75), bar(0.75)],
+        "三": [bar(0.1, 0.1, 0.8), bar(0.5, 0.2, 0.7), bar(0.9)],
+        "十": [bar(0.45), [(0.45, 0), (0.45, 1)]],
+        "八": [[(0.33, 0.1), (0.25, 0.6), (0, 0.95)], [(0.57, 0.1), (0.65, 0.6), (0.9, 0.95)]],
+        "川": [[(0.15, 0), (0.15, 0.6), (0.05, 1)], [(0.45, 0.1), (0.45, 0.85)], [(0.78, 0), (0.78, 1)]],
+        "口": _FRAME,
+        "回": [*_FRAME, [(0.3, 0.33), (0.6, 0.33), (0.6, 0.67), (0.3, 0.67), (0.3, 0.33)]],
+    },
+    "latin": {
+        "a": _A,
+        "o": _O,
+        "u": _U,
+        "ä": _A + _UMLAUT,
+        "ö": _O + _UMLAUT,
+        "ü": _U + _UMLAUT,
+        "i": [[(0.3, 0.4), (0.3, 1)], dot(0.3, 0.17)],
+        "l": [[(0.25, 0), (0.25, 0.9), (0.4, 1)]],
+    },
+}
+
+
 def on_pad(name, size=0.6, left=0.3, top=0.2):
     return [[[left + size * x, top + size * y] for x, y in stroke] for stroke in STROKES[name]]
 
 
-def ink_mask(lines, height=60, pen=5, margin=60, step=0.95, seed=0):
-    """White writing on black. `lines` holds sequences of names from STROKES."""
+def ink_mask(lines, height=60, pen=5, margin=60, step=0.95, seed=0, strokes=STROKES):
+    """White writing on black. `lines` holds sequences of names from `strokes`, and spaces."""
     wobble, fine = np.random.default_rng(seed), 3
     size = (
         2 * margin + height * (step * (max(map(len, lines)) - 1) + 0.7),
@@ -53,7 +99,7 @@ def ink_mask(lines, height=60, pen=5, margin=60, step=0.95, seed=0):
     for row, line in enumerate(lines):
         for column, name in enumerate(line):
             bend = np.eye(2) + wobble.normal(0, 0.025, (2, 2))
-            for stroke in STROKES[name]:
+            for stroke in [] if name == " " else strokes[name]:
                 points = (np.array(stroke) @ bend + (column * step, row * 1.7)) * height + margin
                 draw.line([tuple(point) for point in points * fine], 255, round(pen * fine), "curve")
     return mask.reduce(fine)

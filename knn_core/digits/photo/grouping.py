@@ -27,15 +27,9 @@ class Grouping(NamedTuple):
     shape: tuple[int, ...]  # of the image that they are marked in
     likeness: float  # to writing: 0 with no clear character, and about 0.3 for a tidy hand
 
-    @property
-    def coverage(self) -> float:
-        """The share of the picture that the characters' ink takes."""
-        return sum(mark.area for mark in self.characters) / float(np.prod(self.shape))
-
 
 def group_characters(components: Components, ink: Ink, judge: Judge) -> Grouping:
-    profile = judge.profile
-    if not (profile.has_parts or profile.has_flat or profile.has_point):
+    if not judge.profile.has_signs:
         components = components._replace(spare=[])
     characters = _segment(components, ink, judge) if any(components) else []
     whole = as_one(components)

@@ -1,6 +1,7 @@
 """Bytes of a picture to an upright RGB image of a workable size."""
 
 import io
+import logging
 import math
 import re
 import struct
@@ -56,6 +57,7 @@ _PAPER_SAMPLES = 10_000
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow warns of odd metadata, which does not matter here, and of sizes that our own limit refuses.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
 def is_picture(data: bytes) -> bool:

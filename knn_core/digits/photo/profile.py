@@ -61,6 +61,11 @@ class Profile:
         """Whether some character lies flat, like a minus."""
         return self.most.log_aspect > np.log(FLAT)
 
+    @property
+    def has_signs(self) -> bool:
+        """Whether some character is unlike any digit in these ways."""
+        return self.has_parts or self.has_flat or self.has_point
+
     def misfit(self, mark: Mark) -> float:
         """0 if some class is laid out like this, and up to 1 if another hand might lay it out so."""
         # A whole row shrinks to a bar in its bitmap. The length of its real strokes tells the two apart.

@@ -25,7 +25,6 @@ PREVIEW_SIDE = 1_000
 _PREVIEW_QUALITY = 80
 # In likeness to writing: enough to try no other pen, and enough to prefer a less likely one.
 _CONVINCING, _CLEARLY_BETTER = 0.15, 0.1
-_FAR_MORE_INK = 2
 _LEVEL = 0.1  # a gentler slope leaves the characters upright
 # A large picture takes a hundred megabytes while it is read, so visitors take turns.
 _turn = threading.BoundedSemaphore(THREADS)
@@ -94,11 +93,10 @@ def _guesses(picture: Image.Image, name: str) -> Iterator[tuple[Ink, Components]
 
 
 def _one_character(guesses: Iterator[tuple[Ink, Components]], name: str) -> tuple[Ink, Components, Mark]:
-    for ink, components in guesses:
-        if whole := as_one(components):
-            return ink, components, whole
-        break
-    raise _blank(name)
+    ink, components = next(guesses)
+    if (whole := as_one(components)) is None:
+        raise _blank(name)
+    return ink, components, whole
 
 
 def _best_grouping(

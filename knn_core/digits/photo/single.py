@@ -4,14 +4,14 @@ import numpy as np
 
 from knn_core.digits.photo.components import SHORTEST_CHARACTER, Components
 from knn_core.digits.photo.judge import SHORTEST_CLEAR
-from knn_core.digits.photo.marks import Mark, box_gaps, writing_height
+from knn_core.digits.photo.marks import Mark, box_gaps, writing_size
 
 # A piece lies within this share of the character's size, or this many stroke widths, of the rest.
 _REACH, _REACH_IN_STROKES = 0.8, 10
 # A spare mark's stroke width over the pen's. A dot measures half its width; a printed line is thinner.
 _DOT_STROKES, _LINE_STROKES = (0.35, 4), (0.7, 1.5)
 _ROW = 3  # a row has at least this many large marks, and is this many times as long as one
-_LARGE = 0.5  # of the writing's height
+_LARGE = 0.5  # of the writing's size
 
 
 def as_one(components: Components) -> Mark | None:
@@ -42,9 +42,9 @@ def is_row(writing: list[Mark]) -> bool:
     """Whether it plainly shows several characters, whatever the alphabet."""
     if len(writing) < _ROW:
         return False
-    height, main = writing_height(writing), max(writing, key=lambda mark: mark.length)
-    large = [mark for mark in writing if mark.size > _LARGE * height]
-    return len(large) >= _ROW and Mark.union([main, *large]).size > _ROW * max(height, main.size)
+    size, main = writing_size(writing), max(writing, key=lambda mark: mark.length)
+    large = [mark for mark in writing if mark.size > _LARGE * size]
+    return len(large) >= _ROW and Mark.union([main, *large]).size > _ROW * max(size, main.size)
 
 
 def _is_same_pen(mark: Mark, main: Mark) -> bool:

@@ -8,7 +8,7 @@ from knn_core.digits.photo.background import unevenness
 from knn_core.digits.photo.components import BLOT
 from knn_core.digits.photo.ink import Ink
 from knn_core.digits.photo.judge import GOOD, SURE, Judge
-from knn_core.digits.photo.marks import Mark, pen_width, with_those_beside, writing_height
+from knn_core.digits.photo.marks import Mark, box_gaps, pen_width, with_those_beside, writing_height
 
 _PUNCTUATION = 0.4  # of the writing's height, at most
 # Small writing has a good character beside it: within this ratio in height, and this many heights away.
@@ -17,6 +17,7 @@ _MOST_SMALL = 200
 
 # The unevenness of the background: of paper, and the most that a close-up may have.
 _PLAIN, _ROUGHEST_CLOSE_UP = 0.25, 1
+_ROUGHEST_UNDER_SIGN, _SIGN_DISTANCE = 0.6, 0.7
 # On these unevennesses, a mark must be within these distances of an example.
 _UNEVENNESSES, _DISTANCES_ALLOWED = (0.3, 1.3, 2.3), (0.85, 0.72, 0.2)
 _STREAK = 0.35  # as wide as tall, at most
@@ -24,7 +25,7 @@ _ROUGH, _BUSY_SHARE = 25, 0.25  # a scene has this contrast, of 255, in this sha
 
 # Beside clear characters, in their heights. A minus is often short.
 _SHORTEST, _SHORTEST_SIGN, _TALLEST = 0.5, 0.3, 2
-_SMALLEST_POINT = 0.9  # of the pen's width
+_FARTHEST_POINT, _SMALLEST_POINT = 0.8, 0.9  # from a character, or it is dust; in widths of the pen
 _ROUNDED = 0.5  # as wide as tall, at least
 _CUT_CLOSE = 0.6  # of the picture's height
 
@@ -61,7 +62,9 @@ def without_scenery(marks: list[Mark], ink: Ink, judge: Judge) -> list[Mark]:
         # Any streak is like a 1, so likeness speaks only for a wider mark.
         is_wide = judge.is_clear(mark) and mark.aspect > _STREAK
         is_like = is_wide and judge[mark] < np.interp(uneven[mark], _UNEVENNESSES, _DISTANCES_ALLOWED)
-        return bool(uneven[mark] < (_ROUGHEST_CLOSE_UP if fills_picture else _PLAIN) or is_like)
+        return bool(
+            uneven[mark] < (_ROUGHEST_CLOSE_UP if fills_picture else _roughest(mark, judge)) or is_like
+        )
 
     writing = set(filter(is_writing, marks))
     # Among much scenery something will pass by chance, so it takes one beyond doubt, or many good ones.
@@ -74,21 +77,29 @@ def without_scenery(marks: list[Mark], ink: Ink, judge: Judge) -> list[Mark]:
     return with_those_beside(writing, marks)
 
 
+def _roughest(mark: Mark, judge: Judge) -> float:
+    """A sign of plain strokes, like +, has no other way to make up for uneven light."""
+    is_sure_sign = judge.profile.has_signs and mark.aspect > _STREAK and judge[mark] < _SIGN_DISTANCE
+    return _ROUGHEST_UNDER_SIGN if is_sure_sign else _PLAIN
+
+
 def without_strays(marks: list[Mark], signs: set[Mark], shape: tuple[int, ...], judge: Judge) -> list[Mark]:
     """Plain strokes and strange marks count only if they fit in with the clear characters."""
     statures = {mark: mark.size if mark in signs else mark.height for mark in marks}
+    points = {mark for mark in marks if mark in signs and mark.is_dot}
     clear = list(filter(judge.is_clear, marks))
     if not clear:
         return [mark for mark in marks if _stands_alone(mark, statures[mark], shape, judge)]
     least, most = min(map(statures.__getitem__, clear)), max(map(statures.__getitem__, clear))
-    pen = pen_width(clear)
+    pen, strokes = pen_width(clear), np.array([mark.box for mark in marks if mark not in points])
 
     def fits(mark: Mark) -> bool:
         is_rounded = mark.aspect > _ROUNDED and judge[mark] < GOOD and not judge.is_sign(mark)
         if mark.edges_touched(shape) and mark.height < _CUT_CLOSE * shape[0] and not is_rounded:
             return False
-        if mark in signs and mark.is_dot:
-            return mark.size > _SMALLEST_POINT * pen
+        if mark in points:
+            gaps = box_gaps(np.array(mark.box), strokes).max(axis=1)
+            return mark.size > _SMALLEST_POINT * pen and gaps.min() < _FARTHEST_POINT * most
         shortest = (_SHORTEST_SIGN if mark in signs else _SHORTEST) * least
         return shortest < statures[mark] < _TALLEST * most and mark.elongation > BLOT
 
@@ -103,7 +114,12 @@ def is_close_up(mark: Mark, ink: Ink, judge: Judge) -> bool:
         is_placed = is_central or not mark.edges_touched(shape)
     else:
         is_placed = is_central and judge.is_sign(mark)
-    return is_placed and judge[mark] < GOOD and judge.misfit(mark) <= 1 and unevenness(mark, ink) < _PLAIN
+    return (
+        is_placed
+        and judge[mark] < GOOD
+        and judge.misfit(mark) <= 1
+        and unevenness(mark, ink) < _roughest(mark, judge)
+    )
 
 
 def _stands_alone(mark: Mark, stature: int, shape: tuple[int, ...], judge: Judge) -> bool:
