@@ -13,7 +13,7 @@ _DOWN_WEIGHT = 1.5  # so that a character's nearest neighbours are those in its 
 _IN_LINES = 0.7  # neighbours side by side, for each character: with fewer they are scattered
 _NARROWEST = 0.5  # a 1 is given the room of any other character
 # A gap is a space if it is this wide, or fairly wide and this many times the page's narrow gaps.
-_WIDE_GAP, _FAIR_GAP, _TIMES_NARROW = 1.2, 0.55, 2
+_WIDE_GAP, _FAIR_GAP, _TIMES_NARROW = 1.05, 0.55, 2
 _NARROW_QUANTILE = 0.35
 
 
