@@ -13,21 +13,26 @@ from knn_core.dataset import Dataset
 from knn_core.digits.drawing import drawn_bitmap
 from knn_core.digits.files.loading import load_training
 from knn_core.digits.files.sources import chosen_files, split_roles
-from knn_core.digits.sets import bitmaps_of, built_in_digits, compared_by, digit_set, labels_of, no_digits
-from knn_core.digits.shapes import edge_features
+from knn_core.digits.sets import (
+    built_in_digits,
+    coded_like,
+    compared_by,
+    digit_set,
+    labels_of,
+    no_digits,
+)
+from knn_core.features.shapes import Shapes
 from knn_core.model.digits import SETTINGS, corrected, explain_digit, read_digits
 from knn_core.model.pipeline import Model
-from scripts.build_digits import learn_axes
 from tests.digits.reading import built_in_model, read_text
 from tests.digits.writing import on_pad, page, photographed, saved
 
 K = 3
-FOLDS = 5
-MNIST_ROWS = 5_000
+FOLDS = 6
 
 
-def book_sets(data: bytes) -> tuple[Dataset, Dataset]:
-    _, training, test = split_roles(chosen_files("digits.zip", data))
+def training_and_test(data: bytes) -> tuple[Dataset, Dataset]:
+    _, training, test = split_roles(chosen_files("sets.zip", data))
     return load_training(training, "training").digits, load_training(test, "test").digits
 
 
@@ -36,37 +41,55 @@ def errors(training: Dataset, test: Dataset, pixels: bool) -> int:
     return sum(answer != label for answer, label in zip(answers, labels_of(test), strict=True))
 
 
-def held_out_errors(digits: Dataset, pixels: bool) -> int:
-    """Over folds. The shape axes are learned again in each, so that they never see its test rows."""
-    dataset, edges, wrong = compared_by(digits, pixels=True), edge_features(bitmaps_of(digits)), 0
-    for fold in range(FOLDS):
-        is_test = np.arange(len(digits)) % FOLDS == fold
-        if not pixels:
-            shapes = (edges - edges[~is_test].mean(axis=0)) @ learn_axes(bitmaps_of(digits)[~is_test])
-            shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
-            dataset = Dataset.from_numbers(shapes.astype(np.float32), dataset.target, dataset.classes)
-        predicted = Model.fit(dataset.take(~is_test), SETTINGS, K).vote(dataset.take(is_test))[0].predicted
-        wrong += int(np.count_nonzero(predicted[:, 0] != dataset.target[is_test]))
-    return wrong
+def unwarped_errors(training: Dataset, test: Dataset) -> int:
+    """By the shape distance alone."""
+    known, asked = (
+        Dataset.from_numbers(Shapes().transform(rows).shapes, rows.target, rows.classes)
+        for rows in (training, coded_like(test, training))
+    )
+    predicted = Model.fit(known, SETTINGS, K).vote(asked)[0].predicted
+    return int(np.count_nonzero(predicted[:, 0] != asked.target))
 
 
-def accuracy_rows(book: Path) -> Iterator[tuple[object, ...]]:
-    training, test = book_sets(book.read_bytes())
-    for name, examples in (("the book's training set", training), ("the built-in set", built_in_digits())):
-        yield (
-            name,
-            "the book's test set",
-            len(test),
-            errors(examples, test, False),
-            errors(examples, test, True),
-        )
-    mnist = built_in_digits().take(slice(MNIST_ROWS))
+def error_counts(training: Dataset, test: Dataset) -> list[int]:
+    return [
+        len(test),
+        errors(training, test, False),
+        unwarped_errors(training, test),
+        errors(training, test, True),
+    ]
+
+
+def mnist_digits(reference: Path) -> Dataset:
+    paths = sorted((reference / "mnist").iterdir())
+    return load_training(
+        [file for path in paths for file in chosen_files(path.name, path.read_bytes())], "MNIST"
+    ).digits
+
+
+def accuracy_rows(reference: Path) -> Iterator[tuple[object, ...]]:
+    training, test = training_and_test((reference / "digits.zip").read_bytes())
+    yield "the book's training set", "the book's test set", *error_counts(training, test)
+    yield "the built-in set", "the book's test set", *error_counts(built_in_digits(), test)
+    korean = training_and_test((reference / "korean.zip").read_bytes())
+    yield "40 Korean letters, 15 writers", "5 other writers", *error_counts(*korean)
+    mnist, counts = mnist_digits(reference), []
+    for fold, rows in enumerate(np.array_split(np.arange(len(mnist)), FOLDS), 1):
+        counts.append(error_counts(mnist.take(np.delete(np.arange(len(mnist)), rows)), mnist.take(rows)))
+        yield "the rest of MNIST's training set", f"fold {fold}", *counts[-1]
+    yield "", f"all {FOLDS} folds", *np.sum(counts, axis=0)
+
+
+def korean_rows(reference: Path) -> Iterator[tuple[object, ...]]:
+    """The test pictures with no hint of their answer, and the same when each is known to be one letter."""
+    _, training, test = split_roles(chosen_files("korean.zip", (reference / "korean.zip").read_bytes()))
+    model = Model.fit(load_training(training, "training").digits, SETTINGS, K)
+    wrong = sum(read_text(file.read(), "picture", model) != file.name.split("/")[-2] for file in test)
+    yield "unnamed", len(test), wrong
     yield (
-        "MNIST",
-        f"the rest, in {FOLDS} folds",
-        len(mnist),
-        held_out_errors(mnist, False),
-        held_out_errors(mnist, True),
+        "as one character each",
+        len(test),
+        errors(model.training, load_training(test, "test").digits, False),
     )
 
 
@@ -86,8 +109,8 @@ def timing_rows(reference: Path) -> Iterator[tuple[str, str]]:
     data, large = book.read_bytes(), twelve_megapixels()
     command = [sys.executable, "-m", "knn_core", "digits"]
     jobs = {
-        "the book's zip to its error count, shapes": lambda: errors(*book_sets(data), False),
-        "the book's zip to its error count, pixels": lambda: errors(*book_sets(data), True),
+        "the book's zip to its error count, shapes": lambda: errors(*training_and_test(data), False),
+        "the book's zip to its error count, pixels": lambda: errors(*training_and_test(data), True),
         "a drawing to its answer and neighbours": lambda: answer_drawing(no_digits()),
         "the same with 10 corrections": lambda: answer_drawing(built_in_digits().take(slice(10))),
         "`phone_photo.jpg`": lambda: read_text(phone_photo.read_bytes()),
@@ -101,8 +124,9 @@ def timing_rows(reference: Path) -> Iterator[tuple[str, str]]:
 
 def main() -> None:
     reference = reference_folder()
-    header = ("trained on", "tested on", "digits", "errors, shapes", "errors, pixels")
-    print_table(header, accuracy_rows(reference / "digits.zip"))
+    header = ("trained on", "tested on", "tested", "errors, shapes", "without warping", "pixels")
+    print_table(header, accuracy_rows(reference))
+    print_table(("Korean test pictures", "tested", "errors"), korean_rows(reference))
     print_table(("job", "ms"), timing_rows(reference))
 
 

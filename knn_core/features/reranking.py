@@ -6,13 +6,12 @@ distance from a query, whatever k is asked for.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from knn_core.digits.warping import MAP_SHAPE, edge_maps, warped_squares
 from knn_core.runtime.parallel import Progress, no_progress, part_of, run_tasks
-from knn_core.search import Neighbours
+from knn_core.search import Neighbours, Searchable
 from knn_core.search.grouping import stretches
 from knn_core.search.job import Consumer
 from knn_core.settings import TOLERANCE
@@ -37,7 +36,7 @@ class ShapePoints:
 
 @dataclass(frozen=True, eq=False)
 class RerankedIndex:
-    by_shape: Any  # an index of the rows' shapes
+    by_shape: Searchable
     bits: np.ndarray
     metric: str
 
@@ -48,10 +47,6 @@ class RerankedIndex:
     @property
     def counts(self) -> np.ndarray:
         return self.by_shape.counts
-
-    def extended(self, rows: ShapePoints) -> "RerankedIndex":
-        bits = np.concatenate([self.bits, rows.bits])
-        return RerankedIndex(self.by_shape.extended(rows.shapes), bits, self.metric)
 
     def search(
         self, queries: ShapePoints, k: int, consume: Consumer, progress: Progress = no_progress

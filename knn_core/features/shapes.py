@@ -10,11 +10,13 @@ from knn_core.digits.shapes import SHAPE_AXES, shape_features
 from knn_core.features.base import Features
 from knn_core.features.reranking import RerankedIndex, ShapePoints
 from knn_core.limits import CELLS
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import Index
 from knn_core.settings import Settings
 
 FAMILIAR_DISTANCE = 0.7  # few real characters are farther than this from every example
-_BLOCK = 8_192  # bitmaps unpacked at once
+_BLOCK = 4_096  # bitmaps unpacked at once
+_SPARE_SHAPES = 10_000  # kept besides those of the largest set allowed
 
 # A shape depends on its bitmap alone, so folds, corrections and visitors share the work.
 _known_shapes: dict[bytes, bytes] = {}
@@ -46,7 +48,9 @@ class Shapes(_Bitmaps):
         return RerankedIndex(by_shape, training.values, settings.metric)
 
 
-def fit_shapes(training: Dataset, settings: Settings) -> Features:
+def fit_shapes(training: Dataset, settings: Settings, progress: Progress = no_progress) -> Features:
+    """Nothing is learned. The shapes are computed now so that the wait has a progress bar."""
+    _shapes_of(training.values, progress)
     return Shapes()
 
 
@@ -56,10 +60,8 @@ def strangeness_of(examples: Dataset) -> Strangeness:
     return lambda bitmaps: index.nearest_rows(shape_features(bitmaps), 1)[0][:, 0]
 
 
-def _shapes_of(bits: np.ndarray) -> np.ndarray:
+def _shapes_of(bits: np.ndarray, progress: Progress = no_progress) -> np.ndarray:
     """(rows, 128) float32, from packed bitmaps."""
-    if len(_known_shapes) + len(bits) > 2 * CELLS.value // PIXELS:
-        _known_shapes.clear()
     shapes = np.empty((len(bits), SHAPE_AXES), np.float32)
     for first in range(0, len(bits), _BLOCK):
         block, its_shapes = bits[first : first + _BLOCK], shapes[first : first + _BLOCK]
@@ -68,5 +70,8 @@ def _shapes_of(bits: np.ndarray) -> np.ndarray:
         is_new = np.array([shape is None for shape in known])
         its_shapes[~is_new] = np.frombuffer(b"".join(filter(None, known)), np.float32).reshape(-1, SHAPE_AXES)
         its_shapes[is_new] = shape_features(np.unpackbits(block[is_new], axis=1).reshape(-1, SIDE, SIDE))
+        if len(_known_shapes) > CELLS.value // PIXELS + _SPARE_SHAPES:
+            _known_shapes.clear()
         _known_shapes.update((keys[row], its_shapes[row].tobytes()) for row in np.flatnonzero(is_new))
+        progress((first + len(block)) / len(bits))
     return shapes

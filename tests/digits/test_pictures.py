@@ -213,9 +213,19 @@ def test_formats(format, mode):
     assert read_text(saved(page(["26"], paper=(255,) * 3).convert(mode), format)) == "26"
 
 
-def test_sixteen_bit_greys():
-    deep = np.asarray(page(["26"]).convert("L")).astype(np.uint16) * 257
-    assert read_text(saved(Image.fromarray(deep))) == "26"
+@pytest.mark.parametrize(("pen", "bar"), [(28, 10), (45, 4)])
+def test_a_screenshots_thin_bar_does_not_decide_the_pen(pen, bar):
+    writing = page(["1740"], ink=(0, 0, 0), paper=(255,) * 3, height=7 * pen, pen=pen, margin=30)
+    screen = placed(writing, (1300, 900), (0, 100), (255,) * 3)
+    ImageDraw.Draw(screen).rectangle([200, 860, 1100, 860 + bar], "black")
+    assert read_text(saved(screen, compress_level=1)) == "1740"
+
+
+@pytest.mark.parametrize(
+    ("lines", "step"), [(["12 345 6", "1 11 111"], 0.8), (["12 3"], 0.7), (["1 2 3"], 0.95), (["1111"], 0.95)]
+)
+def test_numbers_that_stand_apart_get_a_space(lines, step):
+    assert read_text(saved(page(lines, step=step))) == "\n".join(lines)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -274,7 +284,7 @@ def test_reference_pictures_resized_inverted_and_turned(reference):
     wrong = total = 0
     for name, text in REFERENCE_TEXTS.items():
         for data in changed_pictures(reference / "pictures" / name).values():
-            found, wanted = Counter(read_text(data).replace("\n", "")), Counter(text)
+            found, wanted = Counter("".join(read_text(data).split())), Counter(text)
             wrong += max((found - wanted).total(), (wanted - found).total())
             total += len(text)
     assert wrong <= 0.05 * total

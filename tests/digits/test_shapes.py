@@ -12,7 +12,7 @@ from tests.digits.writing import STROKES, on_pad
 def test_the_built_in_set_holds_what_its_readme_says():
     digits = built_in_digits()
     sources = [name.split()[0] for name in names_of(digits)]
-    assert [sources.count(source) for source in ("MNIST", "UCI", "generated")] == [5000, 1797, 40]
+    assert [sources.count(source) for source in ("MNIST", "UCI", "generated")] == [5000, 1797, 320]
     assert digits.classes == tuple("0123456789")
     assert bitmaps_of(digits).any(axis=(1, 2)).all()
 
