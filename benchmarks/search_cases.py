@@ -26,7 +26,6 @@ class Case(NamedTuple):
     k: int
     metric: str
     peers: tuple[str, ...]
-    target: float
 
 
 def uniform(rng: np.random.Generator, count: int, columns: int) -> np.ndarray:
@@ -100,59 +99,53 @@ def case(
     columns: int,
     k: int,
     peers: tuple[str, ...],
-    target: float = 1,
     metric: str = "euclidean",
 ) -> Case:
     asked = {None: "leave-one-out", 1: "one query"}.get(queries) or f"{queries:,} queries"
     name = f"{draw.__name__} {rows:,} x {columns:,}, {asked}, k = {k}, {metric}"
-    return Case(name, partial(drawn, draw, rows, queries, columns), k, metric, peers, target)
+    return Case(name, partial(drawn, draw, rows, queries, columns), k, metric, peers)
 
 
 def rivals(columns: int) -> tuple[str, ...]:
-    return TREES if columns <= 8 else (*BRUTE, "pykdtree") if columns <= 12 else BRUTE
+    return TREES if columns <= 8 else (*BRUTE, TREES[1]) if columns <= 16 else BRUTE
 
 
 GROUPS = {
-    "targets": [
-        case(bitmaps, 60_000, 10_000, 1024, 20, BINARY, 2),
-        Case("the book's digits, k = 20", book_digits, 20, "euclidean", BINARY, 2),
-        case(uniform, 1_000_000, None, 3, 20, TREES, 3),
+    "main": [
         *(
-            case(draw, 200_000, 50_000, columns, 10, TREES, 2)
-            for columns in (2, 3, 5, 8)
+            case(draw, 200_000, 50_000, columns, 10, TREES)
+            for columns in (2, 3, 5, 6, 8)
             for draw in (uniform, clustered)
         ),
-        case(noise, 50_000, 10_000, 64, 20, BRUTE, 1.5),
-        case(digits, 50_000, 10_000, 64, 20, BRUTE, 2),
-        case(noise, 50_000, 10_000, 64, 20, ("faiss",), 2, "manhattan"),
-        case(digits, 50_000, 10_000, 64, 20, ("faiss",), 2, "manhattan"),
-        Case("letters, k = 20, euclidean", letters, 20, "euclidean", (*BRUTE, *TREES), 2),
-        Case("letters, k = 20, manhattan", letters, 20, "manhattan", (*BRUTE, "scipy"), 2),
-    ],
-    "methods": [
-        case(uniform, 100_000, 20_000, 3, 20, ("scikit-learn tree",)),
-        case(noise, 20_000, 2000, 100, 20, ("scikit-learn brute",)),
-        case(digits, 10_000, 5000, 484, 20, ("scikit-learn brute",)),
-        case(noise, 20_000, 2000, 100, 20, ("scikit-learn brute",), metric="manhattan"),
-        case(bitmaps, 10_000, 2000, 1024, 20, ("scikit-learn brute",)),
-    ],
-    "cliffs": [
         *(
-            case(noise, 20_000, 2000, columns, 10, rivals(columns))
-            for columns in (1, 2, 4, 6, 8, 9, 12, 16, 17, 32, 256, 1000)
+            case(uniform, 50_000, 10_000, columns, 10, peers)
+            for columns, peers in ((10, rivals(10)), (12, rivals(12)), (16, BRUTE))
         ),
+        *(case(clustered, 50_000, 10_000, columns, 10, rivals(columns)) for columns in (10, 12, 16)),
+        case(uniform, 1_000_000, None, 3, 20, TREES[:1]),
+        Case("letters, k = 20, euclidean", letters, 20, "euclidean", (*BRUTE, *TREES)),
+        case(noise, 50_000, 10_000, 64, 20, BRUTE),
+        case(digits, 50_000, 10_000, 64, 20, BRUTE),
+        case(noise, 50_000, 10_000, 64, 20, ("faiss",), "manhattan"),
+        case(noise, 20_000, 2000, 1000, 10, BRUTE),
+        Case("the book's digits, k = 20", book_digits, 20, "euclidean", BINARY),
+        case(bitmaps, 60_000, 10_000, 1024, 20, BINARY),
+    ],
+    "few": [
         *(
-            case(noise, 50_000, queries, columns, 10, rivals(columns))
+            case(noise, 50_000, queries, columns, 10, ("faiss",))
             for columns in (3, 12, 64)
-            for queries in (1, 30, 1000)
+            for queries in (1, 30)
         ),
+        case(noise, 1_000_000, 1, 12, 10, ("faiss",)),
+        case(bitmaps, 20_000, 1, 1024, 10, BINARY),
+    ],
+    "shapes": [
+        *(case(noise, 20_000, 2000, columns, 10, rivals(columns)) for columns in (1, 4, 9, 17, 32, 256)),
+        *(case(noise, 50_000, 1000, columns, 10, rivals(columns)) for columns in (3, 12, 64)),
         *(case(noise, 50_000, 5000, columns, k, rivals(columns)) for columns in (2, 8, 64) for k in (1, 200)),
-        *(case(bitmaps, 20_000, queries, 1024, k, BINARY) for queries in (1, 2000) for k in (1, 200)),
+        *(case(bitmaps, 20_000, 2000, 1024, k, BINARY) for k in (1, 200)),
         *(case(ties, 50_000, 5000, columns, 20, rivals(columns)) for columns in (2, 8, 12, 32)),
-        *(
-            case(noise, 1000, queries, columns, 20, rivals(columns))
-            for columns in (3, 30)
-            for queries in (1, 100)
-        ),
+        *(case(noise, 1000, 100, columns, 20, rivals(columns)) for columns in (3, 30)),
     ],
 }
