@@ -1,7 +1,7 @@
 """A short vector of numbers for numba kernels, which LLVM fits to the registers of whatever CPU it runs on.
 
 Numba's own vectoriser neither keeps several running totals in registers nor turns a comparison into a bit
-mask, and the searches need both. Lanes take `+ - * abs max` with other lanes, or with a number on the right.
+mask, and the searches need both. Lanes take `+ - * abs min max` with other lanes, or with a number on the right.
 """
 
 import math
@@ -109,6 +109,7 @@ _define(operator.add, 2, lambda builder, a, b: builder.fadd(a, b, flags=["contra
 _define(operator.sub, 2, lambda builder, a, b: builder.fsub(a, b))
 _define(operator.mul, 2, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 _define(max, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(min, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 _define(abs, 1, lambda builder, a: _call_llvm(builder, "fabs", a))
 
 
@@ -136,6 +137,17 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values, lanes), align=1)
 
     return (types.none(array, index, lanes), emit) if array.dtype == lanes.dtype else None
+
+
+@intrinsic
+def as_float64(typing: Any, lanes: Any) -> Any:
+    wide = _LanesType(types.float64, lanes.count)
+    return (
+        wide(lanes),
+        lambda context, builder, _, values: (
+            values[0] if lanes == wide else builder.fpext(values[0], context.get_value_type(wide))
+        ),
+    )
 
 
 @intrinsic
