@@ -7,7 +7,7 @@ from time import monotonic
 import streamlit as st
 
 from knn_core.runtime.parallel import Progress
-from knn_core.runtime.waiting import time_left
+from knn_core.runtime.waiting import Pace
 from ui.memory import Claim, room_to_read
 
 QUIET_SECONDS = 0.4
@@ -20,15 +20,14 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
     Drawing the bar is also what stops the job: Streamlit raises there when the visitor changes an input.
     """
-    began = monotonic()
-    next_update = began + QUIET_SECONDS
+    pace, next_update = Pace(), monotonic() + QUIET_SECONDS
     with st.spinner(label, show_time=True):
         bar = None
 
         def report(share: float) -> None:
             nonlocal bar, next_update
             if monotonic() >= next_update:
-                bar, left = bar or st.empty(), time_left(monotonic() - began, share)
+                bar, left = bar or st.empty(), pace.time_left(share)
                 bar.progress(min(share, 1.0), left and f"{left} Change any input to stop it.")
                 next_update = monotonic() + SECONDS_BETWEEN_UPDATES
 

@@ -23,6 +23,11 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD = -3, -1
 
 
+def session_manager() -> Any:
+    """None under Streamlit's test runner."""
+    return getattr(runtime.get_instance(), "_session_mgr", None) if runtime.exists() else None
+
+
 def _end_expired(sessions: Any) -> int:
     """Streamlit drops an expired session only when it stores another, and even then holds on to the last.
 
@@ -61,8 +66,7 @@ def prepare() -> None:
     if _GLIBC:
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, 4 << 20)  # any lower, and tuning waits on the system for pages
-    # Streamlit's test runner has no sessions.
-    if sessions := runtime.exists() and getattr(runtime.get_instance(), "_session_mgr", None):
+    if sessions := session_manager():
         threading.Thread(target=_free_departed_visitors, args=[sessions], daemon=True).start()
     # Starlette would spool any upload over 1 MB to a temporary file. 0 means never.
     MultiPartParser.spool_max_size = 0

@@ -121,9 +121,3 @@ def page(shown: Page) -> Iterator[Frame]:
     _say_what_is_private(private)
     _mirror_address()
     server.compile_in_background()
-
-
-def open_page() -> None:
-    """For pages that are not yet a `page` block."""
-    with page(HOME):
-        pass

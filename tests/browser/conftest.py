@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driver import PATIENCE_MS, Visitor, find_chromium, launch_chromium, serving
+from tests.ui.samples import plants
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -18,8 +19,12 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser):
-    with serving() as running:
+def server(browser, tmp_path_factory):
+    """Its host offers `plants.csv`, and `broken.csv`, which is no table."""
+    folder = tmp_path_factory.mktemp("tables")
+    (folder / "plants.csv").write_bytes(plants())
+    (folder / "broken.csv").write_bytes(b"\x00\x01\x02")
+    with serving(env={"KNN_TABLES": str(folder)}) as running:
         yield running.url
 
 

@@ -22,8 +22,15 @@ SETTLED = """() => {
     && document.querySelector('[data-testid=stElementContainer]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], .knn-plot:not([data-draws])');
   window.quietPolls = quiet ? (window.quietPolls ?? 0) + 1 : 0;
-  return window.quietPolls > 8;
+  return window.quietPolls > 6;
 }"""
+SCREEN = """main => ({
+  text: main.innerText,
+  inputs: [...main.querySelectorAll('input:not([type=file]), textarea')].map(box => [box.value, box.checked]),
+  chosen: [...main.querySelectorAll('[aria-checked=true], [aria-pressed=true], [aria-selected=true]')]
+    .map(option => option.innerText),
+  charts: [...main.querySelectorAll('.knn-plot')].map(chart => chart.wanted.figure),
+})"""
 
 
 def find_chromium():
@@ -138,6 +145,25 @@ class Visitor:
     def click(self, text):
         self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
         return self.settle()
+
+    def type(self, label, text):
+        box = self.page.get_by_role("textbox", name=label).first
+        box.fill(text)
+        box.press("Control+Enter" if box.evaluate("box => box.tagName") == "TEXTAREA" else "Enter")
+        return self.settle()
+
+    def escape(self):
+        """Close the open popover."""
+        self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def back(self):
+        self.page.go_back()
+        return self.settle()
+
+    def screen(self):
+        """All that a visitor can read on the page: its text, what its controls hold, and its charts' data."""
+        return self.main.evaluate(SCREEN)
 
     def nudge(self, slider, steps):
         for _ in range(abs(steps)):

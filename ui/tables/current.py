@@ -11,14 +11,14 @@ from ui import widgets
 from ui.links import UPLOAD
 from ui.memo import forget
 from ui.memory import Claim
-from ui.shell import Frame, Wanting
+from ui.shell import DIGITS, Frame, Wanting
 from ui.tables import catalogue
 from ui.tables.in_use import MODEL_CHOICES, InUse
 from ui.tables.inputs import file_input, paste_input
 from ui.tables.preview import option_select, reading_controls
 from ui.tables.source import Contents, Source
 from ui.text import plain, show_notes
-from ui.uploads import file_chip
+from ui.uploads import Upload, file_chip
 from ui.workspace import Choices, Private, workspace
 
 DEFAULT_TABLE = "dating"
@@ -109,11 +109,24 @@ def _summary(name: str, contents: Contents) -> str:
     return plain(f"{name}: {', '.join(facts)}")
 
 
+def _open_as_digits(tables: Tables, source: Source) -> None:
+    from ui.digits.state import Digits  # a table should not wait for the picture libraries
+
+    workspace().part(Digits).offer([Upload(source.name, source.data)])
+    if source is tables.arrival:
+        tables.receive(None)
+    else:
+        tables.choose(DEFAULT_TABLE)
+    st.switch_page(DIGITS.path)
+
+
 def _show_problem(tables: Tables, edited: Source, source: Source | None) -> None:
     st.error(plain(edited.problem or ""), icon=":material/error:")
     with st.container(horizontal=True, vertical_alignment="center"):
         if source and source.contents:
             st.caption(f"Still using {_summary(source.name, source.contents)}.", width="content")
+        if edited.is_of_digits and st.button("Open it there"):
+            _open_as_digits(tables, edited)
         if edited is tables.arrival:
             st.button("Dismiss", on_click=tables.receive, args=(None,), type="tertiary")
         elif edited.contents:

@@ -67,10 +67,14 @@ def _of_table(table: Table) -> Contents:
     return Contents(table.schema, table.dataset, table.shown, fit, table=table)
 
 
+class _OfDigits(InputError):
+    pass
+
+
 def _of_model(data: bytes, name: str) -> Contents:
     model = replace(Model.from_bytes(data, name), real_names=True)
     if model.schema is None:
-        raise InputError(f"{name} is a model of digits; open it on the Digits page.")
+        raise _OfDigits(f"{name} is a model of handwriting, which belongs on the Digits page.")
     shown = model.schema.shown(model.training)
     return Contents(model.schema, model.training, shown, lambda: model, opened=model)
 
@@ -85,6 +89,7 @@ class Source:
     contents: Contents | None = None  # of the last reading that worked
     problem: str | None = None  # why the latest reading did not
     read_with: ReadOptions | None = None
+    is_of_digits: bool = False
     is_saved: bool = False
     claim: Claim = field(default_factory=Claim)
 
@@ -146,6 +151,6 @@ class Source:
                     parsed = parse(self.data, self.name, options)
                 contents = _of_table(interpret(parsed, _applicable(options, parsed)))
         except InputError as error:
-            problem = str(error)
+            problem, self.is_of_digits = str(error), isinstance(error, _OfDigits)
         self.parsed, self.contents, self.problem, self.read_with = parsed, contents, problem, options
         self.claim.settle(self.data, contents.dataset.values.nbytes if contents else 0)
