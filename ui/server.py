@@ -5,7 +5,8 @@ import gc
 import platform
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -51,12 +52,23 @@ def _free_departed_visitors(sessions: Any) -> None:
                 _GLIBC.malloc_trim(0)
 
 
+@contextmanager
+def dropping_gone_widgets() -> Iterator[None]:
+    """Around a run. Streamlit keeps the callback of every widget that it ever drew, and so a removed table."""
+    context: Any = get_script_run_ctx()
+    known = context.session_state._state._new_widget_state.widget_metadata
+    before = dict(known)
+    yield
+    for widget, metadata in before.items():
+        if known.get(widget) is metadata:  # this run did not draw it again
+            known.pop(widget, None)
+
+
 def release_uploads(file_ids: Iterable[str]) -> None:
     """Streamlit would keep every file that an uploader ever held until the session ends."""
-    if context := get_script_run_ctx():
-        files: Any = context.uploaded_file_mgr
-        for file_id in file_ids:
-            files.remove_file(context.session_id, file_id)
+    context: Any = get_script_run_ctx()
+    for file_id in file_ids:
+        context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
 @cache

@@ -109,15 +109,16 @@ def page(shown: Page) -> Iterator[Frame]:
     st.html(f"<style>{_STYLE}</style>")
     workspace().part(Screen).page = shown.path
     _mirror_address()  # a change of page empties it, and this run may be long
-    private = _heading(shown)
-    frame = Frame(whole := st.container(), whole) if shown is HOME else _columns()
-    with frame.result:
+    with server.dropping_gone_widgets():
+        private = _heading(shown)
+        frame = Frame(whole := st.container(), whole) if shown is HOME else _columns()
         try:
-            yield frame
+            with frame.result:
+                yield frame
         except InputError as error:
-            st.error(plain(str(error)), icon=":material/error:")
+            frame.result.error(plain(str(error)), icon=":material/error:")
         except Wanting as wanted:
-            st.info(plain(str(wanted)), icon=":material/upload_file:")
+            frame.result.info(plain(str(wanted)), icon=":material/upload_file:")
     _say_what_is_private(private)
     _mirror_address()
     server.compile_in_background()

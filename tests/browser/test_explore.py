@@ -40,13 +40,10 @@ def test_an_uploaded_dating_file_gives_the_textbook_figures(visit):
 
 def test_a_typed_person_is_answered_and_an_odd_one_is_doubted(visit):
     visitor = visit("explore")
-    miles = visitor.page.get_by_role("spinbutton", name="flight miles per year")
-    miles.fill("80000")
-    miles.press("Enter")
+    visitor.type("flight miles per year", "80000")
     expect(visitor.metric("Answer")).to_have_text("didntLike")
     expect(visitor.main).not_to_contain_text("unlike the training rows")
-    miles.fill("900000")
-    miles.press("Enter")
+    visitor.type("flight miles per year", "900,000")
     expect(visitor.main).to_contain_text("unlike the training rows")
     expect(visitor.main).to_contain_text("Outside the training range: flight miles per year")
 
@@ -61,7 +58,7 @@ def test_a_malformed_file_is_named_and_the_earlier_data_stays(visit):
 
 def test_a_file_refused_for_its_guessed_target_loads_once_another_is_chosen(visit):
     visitor = visit("explore").upload(
-        "table_file", ("t.csv", b"kind,size,site\nA,1,x\nA,2,x\nB,8,x\nB,9,x\n")
+        "table_file", ("t.csv", b"kind,size,class\nA,1,x\nA,2,x\nB,8,x\nB,9,x\n")
     )
     expect(visitor.page.get_by_test_id("stAlertContentError")).to_contain_text("t.csv")
     expect(visitor.choose("Column to predict", "kind").main).to_contain_text("t.csv: 4 rows")
@@ -100,13 +97,13 @@ def test_a_confusion_cell_lists_and_lights_its_rows(visit):
 
 def test_titanic_from_upload_to_explanation_and_download(visit, reference):
     titanic = reference / "tables" / "titanic.csv"
-    visitor = visit("explore").upload("table_file", titanic).choose("Column to predict", "survived")
+    visitor = visit("explore").upload("table_file", titanic)
     expect(visitor.main).to_contain_text("titanic.csv: 891 rows")
     click_a_point(visitor, visitor.chart("rows"))
     for words in (
         "answered without its own vote",
         "voters ·",
-        "What makes up the distances",
+        "If a value were typical",
         "The answer at every k",
     ):
         expect(visitor.main).to_contain_text(words)
@@ -114,8 +111,9 @@ def test_titanic_from_upload_to_explanation_and_download(visit, reference):
     passengers = pd.read_csv(titanic).head(50)
     unanswered = passengers.drop(columns="survived").to_csv(index=False).encode()
     visitor.click("Predict a file").upload("second_file", ("new.csv", unanswered))
-    answers = pd.read_csv(io.BytesIO(visitor.download("Download predictions")))
-    assert list(answers) == [*passengers.columns[1:], "predicted", "vote share", "flag"]
+    answers = pd.read_csv(io.BytesIO(visitor.download("Download (CSV)")))
+    probabilities = ["probability of 0", "probability of 1"]
+    assert list(answers) == [*passengers.columns[1:], "predicted", "vote share", "flag", *probabilities]
     assert answers["name"].tolist() == passengers["name"].tolist()
     assert (answers["predicted"] == passengers["survived"]).mean() > 0.7
 
@@ -127,13 +125,13 @@ def test_pasted_data_and_settings_follow_the_visitor(visit):
     visitor.click("Use this text").page.keyboard.press("Escape")
     expect(visitor.go("k sweep").main).to_contain_text("pasted text: 29 rows")
     expect(visitor.go("Home").go("Explore").main).to_contain_text("pasted text: 29 rows")
-    assert "metric=Manhattan" in visitor.page.url
+    assert "metric=manhattan" in visitor.page.url
     assert "k=3" in visitor.page.url
 
 
 def test_a_clicked_test_row_is_announced_and_outlasts_a_change_of_settings(visit):
     visitor = visit("explore?tab=Test&plot=2D&k=30&max_k=40")
-    point = visitor.chart("test_rows").locator(".point").first
+    point = visitor.chart("test_rows").locator(".scatterlayer .point").first
     point.scroll_into_view_if_needed()
     box = point.bounding_box()
     visitor.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
@@ -164,7 +162,35 @@ def test_a_chosen_cell_does_not_pass_to_another_table(visit):
 
 def test_the_preview_stays_open_while_its_guesses_are_changed(visit):
     visitor = visit("explore?tab=Values")
-    visitor.page.get_by_text("check how it was read").click()
-    visitor.choose("First row", "column names")
+    visitor.click("Check how it was read").choose("First row", "column names")
     expect(visitor.main).to_contain_text("999 rows")
     expect(visitor.choose("First row", "data").main).to_contain_text("1,000 rows")
+
+
+def test_a_close_up_shows_little_more_than_the_voters(visit):
+    visitor = visit("explore?plot=2D")
+    chart, width = visitor.chart("rows"), "chart => chart._fullLayout.xaxis.range.reduce((a, b) => b - a)"
+    whole, close = (
+        chart.evaluate(width),
+        visitor.click("Close-up of the voters").chart("rows").evaluate(width),
+    )
+    assert close < whole / 2
+    assert visitor.click("Close-up of the voters").chart("rows").evaluate(width) == whole
+
+
+def test_a_ticked_row_is_explained_and_its_link_ticks_it(visit):
+    visitor = visit("explore?data=plants.csv&tab=test&plot=2D")
+    rows = visitor.page.get_by_test_id("stDataFrame").last
+    rows.scroll_into_view_if_needed()
+    rows.click(position={"x": 17, "y": 88})
+    expect(visitor.page.locator("#picked")).to_contain_text("(P00")
+    assert visit(visitor.settle().page.url).screen() == visitor.screen()
+
+
+def test_a_columns_role_can_be_changed(visit):
+    visitor = visit("explore?data=plants.csv&reading=true&tab=values")
+    editor = visitor.page.get_by_test_id("stDataFrame").first
+    editor.dblclick(position={"x": 150, "y": 122}, delay=80)
+    visitor.page.get_by_role("option", name="group").click()
+    expect(visitor.main).to_contain_text("5 features")
+    assert "group=soil" in visitor.settle().page.url

@@ -22,12 +22,14 @@ def proxy(tmp_path):
         site = site.replace("127.0.0.1:8501", replica.url.split("/")[2]).replace(
             "listen 80", f"listen {address}"
         )
+        site = site.replace("server_name knn.example.org", "server_name 127.0.0.1")
+        debians = f"server {{ listen {address} default_server; server_name _; return 404; }}"
         folders = "".join(
             f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
         config = tmp_path / "nginx.conf"
         config.write_text(
-            f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {folders}\n{site} }}"
+            f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {folders}\n{debians}\n{site} }}"
         )
         with running(
             [nginx, "-p", tmp_path, "-e", "stderr", "-c", config], f"http://{address}/knn/_stcore/health"
@@ -40,5 +42,5 @@ def test_pages_uploads_and_downloads_work_under_a_path_prefix(visit, proxy):
     over_a_megabyte = (DATA / "datingTestSet2.txt").read_bytes() * 50
     visitor.upload("table_file", ("big.txt", over_a_megabyte))
     expect(visitor.main).to_contain_text("big.txt: 50,000 rows")
-    assert visitor.click("Test").download("Download predictions").count(b"\n") == 10_001
+    assert visitor.click("Test").download("Download (CSV)").count(b"\n") == 10_001
     expect(visit("explore?data=Iris", base=proxy).chart("rows").locator("canvas").first).to_be_visible()

@@ -2,9 +2,7 @@
 
 import csv
 import io
-import re
 import time
-import urllib.request
 
 import pytest
 from playwright.sync_api import expect
@@ -25,33 +23,41 @@ MARKUP = [
 ]
 
 
-def test_a_copied_link_opens_the_same_view(visit):
-    first = (
-        visit("explore").choose("Table", "Wine").nudge("Neighbours (k)", -3).click("Test").click("First rows")
-    )
-    first.click("2D").choose("y axis", "hue").click("Settings").click("Manhattan").click("Standard")
-    first.page.keyboard.press("Escape")
-    second = visit(first.settle().page.url)
-    assert second.page.url == first.page.url
-    assert second.main.inner_text() == first.main.inner_text()
-    expect(second.chart("test_rows").locator(".ytitle")).to_have_text("hue")
-    expect(second.page.get_by_role("slider", name="Neighbours (k)")).to_have_value("7")
+@pytest.mark.parametrize("over_https", [True, False])
+def test_copy_link_gives_the_address_even_without_the_clipboard_api(visit, over_https):
+    visitor = visit("?voters=7", permissions=["clipboard-read", "clipboard-write"]).click("k = 1")
+    hide = "" if over_https else "Object.defineProperty(navigator, 'clipboard', { value: undefined })"
+    visitor.page.evaluate(f"window.board = navigator.clipboard; {hide}")
+    visitor.page.get_by_role("button", name="Copy link").click()
+    expect(visitor.page.get_by_role("button", name="Copied")).to_be_visible()
+    assert visitor.page.evaluate("board.readText()") == f"{visitor.base}/?voters=1"
 
 
-def test_wrong_values_in_a_link_fall_back_to_the_defaults(visit):
-    stale = visit("explore?data=Your+data&k=-4&metric=cosine&tab=Gone&x=salary&plot=PCA&max_k=abc")
-    assert stale.main.inner_text() == visit("explore").main.inner_text()
+def test_a_hosted_table_opens_in_a_fresh_browser_with_its_typed_row_and_tuned_model(visit):
+    teacher = visit("k_sweep?split=holdout&plot=2D").choose("Table", "broken.csv")
+    expect(teacher.page.get_by_test_id("stAlertContentError")).to_contain_text("broken.csv")
+    teacher.choose("Table", "plants.csv").click("Tune").click("Use this model").go("Explore")
+    teacher.type("height", "47.5").choose("soil", "sand")
+    assert "data=plants.csv" in teacher.page.url
+    pupil = visit(teacher.page.url)
+    assert pupil.screen() == teacher.screen()
+    expect(pupil.main).to_contain_text("Tuned model")
+    expect(pupil.page.get_by_role("textbox", name="height")).to_have_value("47.5")
+    expect(pupil.main).not_to_contain_text("The link leaves out")
 
 
 def test_an_upload_reaches_neither_the_link_nor_another_visitor(visit):
-    owner, other = visit("explore"), visit("explore")
-    owner.upload("table_file", ("payroll.csv", SECRET)).click("Regions").choose("Across", "rota")
-    expect(owner.main).to_contain_text("never your data")
+    owner, other = visit("explore?tab=regions"), visit("explore?plot=2D")
+    owner.upload("table_file", ("payroll.csv", SECRET)).choose("Across", "rota")
+    expect(owner.page.get_by_text("The link leaves out your table.")).to_be_in_viewport()
     assert not any(word in owner.page.url for word in ("payroll", "salary", "rota", "grade"))
 
-    for visitor in (other.nudge("Neighbours (k)", 1), visit(owner.page.url)):
-        expect(visitor.main).to_contain_text("datingTestSet2.txt")
+    invited = visit(owner.page.url)
+    expect(invited.main).to_contain_text("made on somebody's own file")
+    expect(other.nudge("Neighbours (k)", 1).main).to_contain_text("datingTestSet2.txt")
+    for visitor in (other, invited):
         assert not any(word in visitor.page.content() for word in ("payroll", "salary"))
+    expect(invited.upload("table_file", ("payroll.csv", SECRET)).chart("regions")).to_be_visible()
 
 
 def test_names_that_look_like_markup_stay_text(visit):
@@ -61,7 +67,10 @@ def test_names_that_look_like_markup_stay_text(visit):
     file = ("![f](x) <b>.csv", text.getvalue().encode())
 
     def assert_inert():
-        assert visitor.main.locator("img, a[href]:not([href^='#']), .katex").count() == 0
+        assert (
+            visitor.page.locator(".st-key-frame").locator("img, a[href]:not([href^='#']), .katex").count()
+            == 0
+        )
         assert visitor.main.locator("strong", has_text="bold").filter(has_not_text="**").count() == 0
 
     visitor = visit("explore").upload("table_file", file)
@@ -74,9 +83,7 @@ def test_names_that_look_like_markup_stay_text(visit):
     visitor.upload("second_file", file)
     assert_inert()
     cells = [
-        cell
-        for row in csv.reader(io.StringIO(visitor.download("Download predictions").decode()))
-        for cell in row
+        cell for row in csv.reader(io.StringIO(visitor.download("Download (CSV)").decode())) for cell in row
     ]
     assert any("=1+1" in cell for cell in cells)
     assert not any(cell.startswith("=") for cell in cells)
@@ -85,36 +92,15 @@ def test_names_that_look_like_markup_stay_text(visit):
 
 
 def test_an_upload_is_freed_after_its_visitor_leaves(browser):
-    def held_bytes():
-        with urllib.request.urlopen(f"{server.url}/_stcore/metrics") as response:
-            sizes = re.findall(r"UploadedFileManager.* (\d+)", response.read().decode())
-        return sum(map(int, sizes))
-
-    with serving(env={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}) as server:
-        visitor = Visitor(browser, server.url).open("explore").upload("table_file", ("payroll.csv", SECRET))
-        assert held_bytes() == len(SECRET)
-        visitor.close()
+    large = b"x,y,class\n" + b"".join(b"%d,%d,%d\n" % (n % 991, n % 983, n % 2) for n in range(300_000))
+    env = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1", "KNN_MAX_MEMORY_MB": "60"}
+    with serving(env=env) as server:
+        first, second = (Visitor(browser, server.url).open("explore?tab=values") for _ in range(2))
+        expect(first.upload("table_file", ("a.csv", large)).main).to_contain_text("a.csv: 300,000 rows")
+        expect(second.upload("table_file", ("b.csv", large)).main).to_contain_text("does not fit just now")
+        first.close()
         deadline = time.monotonic() + 60
-        while held_bytes() and time.monotonic() < deadline:
-            time.sleep(0.5)
-        assert held_bytes() == 0
-
-
-def test_what_a_link_set_follows_to_the_next_page(visit):
-    visitor = visit("explore?data=Wine&metric=Manhattan&tab=Values").go("k sweep")
-    expect(visitor.main).to_contain_text("wine.csv")
-    assert visit(visitor.page.url).main.inner_text() == visitor.main.inner_text()
-    expect(visitor.click("Take away").main).to_contain_text("--metric manhattan")
-
-
-@pytest.mark.parametrize("visited_before", [False, True])
-def test_a_k_from_the_sweep_reaches_the_link(visit, visited_before):
-    visitor = visit("k_sweep?ks=40-50&look=45")
-    if visited_before:
-        visitor.go("Explore").go("k sweep")
-    visitor.click("Use k = 45 on the Explore page").go("Explore")
-    expect(visit(visitor.page.url).page.get_by_role("slider", name="Neighbours (k)")).to_have_value("45")
-
-
-def test_wrong_values_of_k_in_a_link_fall_back_to_the_default(visit):
-    expect(visit("k_sweep?ks=1-9999").main).to_contain_text("Recommended: k = 11")
+        while "does not fit" in second.main.inner_text() and time.monotonic() < deadline:
+            second.upload("table_file", ("b.csv", large))
+        expect(second.main).to_contain_text("b.csv: 300,000 rows", timeout=1)
+        second.close()

@@ -1,6 +1,7 @@
 """The Explore page without a browser: every tab on awkward tables, and no work done twice."""
 
 import io
+import re
 
 import openpyxl
 import pandas as pd
@@ -25,7 +26,7 @@ TABLES = {
     + "".join(f"{n % 4 or ''},5,{n % 3},,{'AB'[n % 2]}\n" for n in range(20)),
     "many classes": "x,y,class\n" + "".join(f"{n * 7 % 50},{n % 11},c{n % 90}\n" for n in range(270)),
     "dates": "day,x,y,c\n"
-    + "".join(f"2024-03-{n + 1:02},{n % 4},{n % 3},{'AB'[n > 9]}\n" for n in range(20)),
+    + "".join(f"2024-03-{n % 6 + 1:02},{n % 4},{n % 3},{'AB'[n > 9]}\n" for n in range(20)),
     "clashing names": "line,distance,true,predicted,flag\n"
     + "".join(f"{n % 5},{n % 3},1,{n % 4},{n % 2}\n" for n in range(20)),
 }
@@ -46,6 +47,8 @@ def downloaded(tab, label="Download (CSV)"):
 @pytest.mark.parametrize("name", TABLES)
 def test_every_tab_and_view_shows_a_result(name):
     tab = uploaded(TABLES[name])
+    if name == "dates":
+        own(tab).set_roles("day", "keep")
     assert tab.control("Table").value == "upload"
     for shown in TABS:
         assert not tab.choose(tab=shown).app.error
@@ -134,22 +137,23 @@ def test_a_missing_code_is_a_gap_with_a_way_back():
 
 
 def test_typed_values_follow_the_files_rules():
-    rows = "".join(f"{n},5;{('no', 'yes')[n % 2]};{n + 1:02}.03.2024;{'AB'[n > 7]}\n" for n in range(20))
+    rows = "".join(f"{n},5;{('no', 'yes')[n % 2]};{n % 5 + 16:02}.03.2024;{'AB'[n > 7]}\n" for n in range(20))
     tab = uploaded(f"size;member;day;class\n{rows}", "explore?k=1")
-    tab.set("size", "8,3").set("day", "2024-03-09")
+    own(tab).set_roles("day", "keep")
+    tab.run().set("size", "8,3").set("day", "19.03.2024")
     tab.workspace.table_choices.set("row.member", "NO")
     voter = tab.run().rows("distance").iloc[0]
-    assert (voter["size"], voter["member"], voter["day"]) == (8.5, "no", "2024-03-09")
+    assert (voter["size"], voter["member"], voter["day"]) == (8.5, "no", "2024-03-19")
     assert not tab.app.warning
     assert "'big' is no number for 'size'" in tab.set("size", "big").text
 
 
 def test_a_value_that_decides_the_answer_is_named():
-    tab = Tab("explore?data=iris&line=2&k=5")
+    tab = uploaded(plants(), "explore?k=5").set("height", "11")
     bars = "".join(each.proto.body for each in tab.app.get("html"))
-    assert tab.metric("Answer") == "setosa"
-    assert "petal width (cm)" in bars
-    assert "if it were 1.3" in bars
+    assert tab.metric("Answer") == "fern"
+    first_bar = bars[: bars.index("if it were")].rpartition("margin-bottom")[2]
+    assert re.search(r">height<.*−\d+ points", first_bar)
 
 
 def test_a_download_holds_its_list_with_ids_and_the_names_on_screen():

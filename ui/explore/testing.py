@@ -19,7 +19,7 @@ from ui.explore.results import Answered, show_results
 from ui.ks import searched_ks
 from ui.memo import remember, remember_study
 from ui.progress import progress_bar
-from ui.tables.controls import HOLD_OUTS, allowed_splits, seed_input, share_input
+from ui.tables.controls import HOLD_OUTS, allowed_splits, score_names, seed_input, share_input
 from ui.tables.in_use import InUse
 from ui.tables.preview import split_controls
 from ui.tables.second_file import second_file
@@ -66,7 +66,9 @@ def _fit_on_split(in_use: InUse, plan: Plan) -> tuple[Model, Dataset]:
     """The model of the split's training rows, and its test rows."""
     contents, settings = in_use.contents, in_use.plain
     if tuned := in_use.tuned:
-        job = Job(plan=plan, settings=settings, score=tuned.score, tune=True, decision=in_use.shown_decision)
+        # The class to catch or the costs that the search went by may have been taken back since.
+        score = tuned.score if tuned.score in score_names(contents.shown, in_use.decision) else None
+        job = Job(plan=plan, settings=settings, score=score, tune=True, decision=in_use.shown_decision)
         with progress_bar("Tuning on this split's training rows…") as progress:
             settings = chosen_tuning(contents.shown, job, None, progress, remember_study).settings
 

@@ -6,12 +6,12 @@ import streamlit as st
 
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan
-from knn_core.evaluation.metrics import SCORE_TITLES, scorer_for
+from knn_core.evaluation.metrics import scorer_for
 from knn_core.evaluation.splits import MOST_FOLDS, MOST_REPEATS
-from knn_core.settings import SCORES, read_ks
+from knn_core.settings import read_ks
 from ui import widgets
 from ui.sweep.subject import Subject
-from ui.tables.controls import seed_input, share_input
+from ui.tables.controls import score_names, seed_input, share_input
 from ui.tables.preview import split_controls
 from ui.text import show_warnings
 from ui.workspace import workspace
@@ -44,11 +44,9 @@ def _plan_controls(subject: Subject, kind: str) -> Plan:
 
 def _score_choice(subject: Subject) -> str | None:
     """None for the default, which the command line need not spell out."""
-    dataset, decision = subject.training, subject.decision
-    has_costs = bool(decision and decision.costs)
-    applies = {"auc": bool(decision) or len(dataset.classes or ()) == 2, "cost": has_costs}
-    names = {name: SCORE_TITLES[name] for name in SCORES[dataset.task] if applies.get(name, True)}
-    default = "cost" if has_costs else next(iter(names))
+    dataset = subject.training
+    names = score_names(dataset, subject.decision)
+    default = "cost" if "cost" in names else next(iter(names))
     score = widgets.buttons("Score", names, f"{dataset.task}_score", default)
     return None if score == default else score
 

@@ -8,7 +8,9 @@ import streamlit as st
 from knn_core import limits
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
+from knn_core.evaluation.metrics import SCORE_TITLES
 from knn_core.evaluation.wording import describe
+from knn_core.settings import SCORES, Decision
 from ui import widgets
 from ui.downloads import download
 from ui.ks import KS_PER_SEARCH
@@ -50,6 +52,12 @@ def allowed_splits(names: Mapping[str, str], dataset: Dataset) -> dict[str, str]
     """The others would part a group's rows, or learn from later rows."""
     is_free = dataset.groups is None and dataset.times is None
     return {kind: name for kind, name in names.items() if is_free or kind in ("folds", "holdout", "file")}
+
+
+def score_names(dataset: Dataset, decision: Decision | None) -> dict[str, str]:
+    """The scores that apply."""
+    applies = {"auc": decision or len(dataset.classes or ()) == 2, "cost": decision and decision.costs}
+    return {name: SCORE_TITLES[name] for name in SCORES[dataset.task] if applies.get(name, True)}
 
 
 def share_input() -> float:

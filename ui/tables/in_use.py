@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from knn_core import limits
+from knn_core.dataset import TEXT, Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation.fitting import adjusted, needs_held_out
 from knn_core.evaluation.sweep import held_out
@@ -38,7 +39,7 @@ class Tuned(NamedTuple):
         return ",".join(f"{name}:{value}" for name, value in parts.items() if value not in (None, ""))
 
 
-def _read_tuned(text: str, plain: Settings) -> Tuned | None:
+def _read_tuned(text: str, plain: Settings, training: Dataset) -> Tuned | None:
     parts = {name: value for name, _, value in (part.partition(":") for part in text.split(","))}
     recipe = parts | {"blend": parts["blend"].split("_") if "blend" in parts else []}
     try:
@@ -46,7 +47,8 @@ def _read_tuned(text: str, plain: Settings) -> Tuned | None:
         settings = msgspec.convert(chosen, Settings, strict=False)
     except (KeyError, InputError, msgspec.ValidationError):
         return None
-    if settings.recipe is None or not 0 <= settings.recipe.seed <= MOST_SEED:
+    suits = ("nothing", "terms" if TEXT in training.kinds else "forest")
+    if settings.recipe is None or settings.recipe.learns not in suits or not training.target_name:
         return None
     return Tuned(settings, parts.get("score"))
 
@@ -102,9 +104,7 @@ class InUse:
         opened = self.contents.opened
         if opened and opened.settings.recipe and not self.choices.texts("tuned"):
             return Tuned(opened.settings)
-        return (
-            _read_tuned(self.choices.text("tuned"), self.plain) if self.contents.dataset.target_name else None
-        )
+        return _read_tuned(self.choices.text("tuned"), self.plain, self.contents.dataset)
 
     @property
     def settings(self) -> Settings:
@@ -200,7 +200,7 @@ class InUse:
             with progress_bar("Answering held-out training rows…") as progress:
                 key = (fit, ks, positive, model.seed)
                 held = remember(f"table.{slot}.held", key, lambda: held_out(model, ks, progress))
-        return adjusted(model, model.k, held).model
+        return adjusted(model, model.k, held)
 
     @cached_property
     def model(self) -> Model:
@@ -211,4 +211,4 @@ class InUse:
         if self._is_as_saved(self.fit):
             return self.fit.to_bytes
         model = self._as_chosen(self.fit)
-        return lambda: adjusted(model, model.k).model.to_bytes()
+        return lambda: adjusted(model, model.k).to_bytes()
