@@ -1,15 +1,17 @@
 """Ways to divide a dataset into rows to learn from and rows to test on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.features import fit_features
+from knn_core.model.frames import id_texts
 from knn_core.model.pipeline import Model
 from knn_core.row_order import content_order
 from knn_core.settings import Settings
@@ -169,6 +171,34 @@ def _by_time(dataset: Dataset, times: np.ndarray, plan: Plan) -> Iterator[Split]
             yield (split := Split(np.flatnonzero(train), np.flatnonzero(test)))
     if split is None:
         raise InputError("No group has earlier rows of other groups to learn from.")
+
+
+def with_test_rows(training: Dataset, test: Dataset) -> Dataset:
+    """The training rows, then the test rows whose answer is known: what the plan "file" splits again."""
+    known = test.take(np.flatnonzero(test.answered))
+    if not (rows := len(known)):
+        raise InputError(
+            f"The test file has no answers in a column {training.target_name!r} to test against."
+        )
+
+    def both(first: Any, second: Any) -> Any:
+        return None if first is None or second is None else np.concatenate([first, second])
+
+    # Only tuning needs groups and times, on training rows. Each test row is a group of its own.
+    groups, times = training.groups, training.times
+    return replace(
+        training,
+        values=both(training.values, known.values),
+        target=both(training.target, known.target),
+        classes=training.classes and training.classes + (test.classes or ())[len(training.classes) :],
+        categories=test.categories,
+        lines=both(training.lines, known.lines),
+        ids={
+            name: pa.concat_arrays([id_texts(training, name), id_texts(known, name)]) for name in training.ids
+        },
+        groups=None if groups is None else both(groups, np.arange(rows, dtype=np.int32) + groups.max() + 1),
+        times=None if times is None else both(times, np.full(rows, times.max())),
+    )
 
 
 def fit_split(dataset: Dataset, split: Split, plan: Plan, settings: Settings, **state: Any) -> Model:

@@ -1,40 +1,20 @@
-"""All that the k-sweep page, the `sweep` command and an exported script show, put together once."""
+"""What a sweep is asked to do, and all that the page, the command and a script show of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from knn_core.dataset import Dataset
 from knn_core.errors import InputError
-from knn_core.evaluation.baselines import baselines_for, most_rows, try_baseline
-from knn_core.evaluation.curve import Contest, Curve, contest
-from knn_core.evaluation.diagnostics import notes_for, stricter_split_warnings, warnings_for
-from knn_core.evaluation.fitting import fit_model
-from knn_core.evaluation.metrics import SCORERS, Results, scorer_for
+from knn_core.evaluation.curve import Contest, Curve
+from knn_core.evaluation.metrics import SCORERS, Results
 from knn_core.evaluation.splits import Plan
-from knn_core.evaluation.sweep import Sweep, check_size, checked_ks, sweep, training_sweep
-from knn_core.evaluation.tuning import Tuning
-from knn_core.evaluation.verdict import Verdict, fair_plan, training_rows, tune_each_split, tune_once
+from knn_core.evaluation.sweep import Sweep
+from knn_core.evaluation.verdict import Verdict
 from knn_core.evaluation.wording import CHOICE_NAMES, describe_decision
-from knn_core.features import fit_features
-from knn_core.model.decisions import checked_decision, renamed
-from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import CHOICES, Decision, Settings
-from knn_core.tables import Table
 from knn_core.wording import count_of
-
-# Called with a slot, a key and a computation. It may return the slot's last result if the key is unchanged.
-Remember = Callable[[str, object, Callable[[], Any]], Any]
-# Shares of the progress bar, in sweeps of one split.
-TUNING_WORK, BASELINE_WORK = 10, 3
-
-
-def _compute(slot: str, key: object, compute: Callable[[], Any]) -> Any:
-    return compute()
 
 
 @dataclass(frozen=True)
@@ -53,9 +33,7 @@ class Job:
             raise InputError("Tuned settings have seen the test rows, so give plain settings and tune=True.")
 
     def variants(self) -> Iterator[tuple[str, Settings]]:
-        """The name and the settings of each further curve."""
-        if self.tune:
-            yield "before tuning", self.settings
+        """The name and the settings of each curve to compare."""
         for name in dict.fromkeys(self.compare):
             if name not in CHOICES:
                 raise InputError(f"Only {', '.join(CHOICES)} can be compared, not {name!r}.")
@@ -185,196 +163,3 @@ class Study:
             name: self.curve.scorer.texts(cells) if isinstance(cells[0], float) else list(map(str, cells))
             for name, cells in self.columns().items()
         }
-
-
-def _joined(training: Dataset, test: Dataset) -> Dataset:
-    """The training rows, then the test rows whose answer is known."""
-    known = test.take(np.flatnonzero(test.answered))
-    if not len(known):
-        raise InputError(
-            f"The test file has no answers in a column {training.target_name!r} to test against."
-        )
-
-    def both(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
-        return (
-            None
-            if first is None
-            else np.concatenate([first, np.zeros(len(known), first.dtype) if second is None else second])
-        )
-
-    groups, times = training.groups, training.times
-    return replace(
-        training,
-        lines=both(training.lines, known.lines),
-        ids={
-            name: _both_texts(texts, known.ids.get(name), len(known)) for name, texts in training.ids.items()
-        },
-        # Only tuning needs these, on training rows. Each test row stands for itself.
-        groups=None
-        if groups is None
-        else both(groups, np.arange(len(known), dtype=np.int32) + groups.max() + 1),
-        times=None if times is None else both(times, np.full(len(known), times.max())),
-        values=np.concatenate([training.values, known.values]),
-        target=np.concatenate([training.target, known.target]),
-        classes=training.classes and training.classes + (test.classes or ())[len(training.classes) :],
-        categories=test.categories,
-    )
-
-
-def _both_texts(first: Any, second: Any, rows: int) -> pa.ChunkedArray:
-    parts = first, pa.repeat("", rows) if second is None else second
-    return pa.chunked_array(
-        [
-            chunk.cast(pa.string())
-            for part in parts
-            for chunk in pa.chunked_array(getattr(part, "chunks", [part])).chunks
-        ]
-    )
-
-
-def _prepared(
-    dataset: Dataset, job: Job, test: Dataset | None, table: Table | None, remember: Remember
-) -> tuple[Dataset, Plan, Decision | None, tuple[str, ...]]:
-    """The rows, the plan and the decision as they are carried out, and notes on what changed."""
-    plan, notes = fair_plan(job.plan) if job.tune or job.baselines else (job.plan, ())
-    if plan.kind == "loo" and (dataset.groups is not None or dataset.times is not None):
-        plan, notes = (
-            Plan(seed=plan.seed),
-            ("Rows of a group or a period cannot be left out one by one, so they are tested in folds.",),
-        )
-    written = table.dataset if table else dataset
-    decision = checked_decision(job.decision, written, table.schema if table else None, job.score)
-    decision = decision and renamed(decision, written, dataset)
-    scorer_for(dataset, job.score, decision)  # refuses a score that does not apply, before the work
-    if test is not None:
-        plan = Plan("file", seed=plan.seed, file_rows=int(test.answered.sum()))
-        dataset = remember("joined", (dataset, test), partial(_joined, dataset, test))
-    elif plan.kind == "file":
-        raise InputError("Testing on a separate file needs that file.")
-    return dataset, plan, decision, notes
-
-
-def _tuning_score(job: Job) -> str | None:
-    """Tuning ranks alike for the other scores, so a change among them needs no new search."""
-    return job.score if job.score in ("auc", "cost") else None
-
-
-def chosen_tuning(
-    dataset: Dataset,
-    job: Job,
-    test: Dataset | None = None,
-    progress: Progress = no_progress,
-    remember: Remember = _compute,
-    table: Table | None = None,
-) -> Tuning:
-    """The model that `run_study` will recommend, to show before it has repeated the search in each split."""
-    key = (*_prepared(dataset, job, test, table, remember)[:3], job.settings, _tuning_score(job))
-    return remember("tuning", key, lambda: tune_once(*key, progress))
-
-
-def run_study(
-    dataset: Dataset,
-    job: Job,
-    test: Dataset | None = None,
-    progress: Progress = no_progress,
-    remember: Remember = _compute,
-    table: Table | None = None,
-) -> Study:
-    """`test`, coded like `dataset`, takes the place of the plan's splits.
-
-    With the `table` that the dataset is of, columns that look like a subject or a time are tried as such.
-    """
-    dataset, plan, decision, notes = _prepared(dataset, job, test, table, remember)
-    scorer, ks, variants = scorer_for(dataset, job.score, decision), checked_ks(job.ks), list(job.variants())
-    check_size(dataset, plan.tested(len(dataset)), len(ks) * (1 + len(variants)), decision)
-    count, rivals = plan.count(dataset), baselines_for(dataset) if job.baselines else ()
-    repeats_tuning = job.tune and plan.kind == "folds"
-    work = 1 + len(variants) + TUNING_WORK * repeats_tuning + BASELINE_WORK * len(rivals)
-    done, whole = 0, count * work + TUNING_WORK * job.tune + 1
-
-    def step(slot: str, size: int, compute: Callable[..., Any], *arguments: object) -> Any:
-        nonlocal done
-        start, done = done, done + size
-        key = (dataset, plan, decision, *arguments)
-        return remember(
-            slot, key, lambda: compute(*key, lambda share: progress((start + share * size) / whole))
-        )
-
-    verdict, settings = None, job.settings
-    if job.tune:
-        chosen = step("tuning", TUNING_WORK, tune_once, job.settings, _tuning_score(job))
-        each = [chosen]
-        if repeats_tuning:
-            each = step("tunings", TUNING_WORK * count, tune_each_split, job.settings, _tuning_score(job))
-        ks, settings = sorted({*ks, chosen.k}), chosen.settings
-        tuned_ks, plain_ks = [tuning.k for tuning in each], [tuning.plain_k for tuning in each]
-        tuned = step("tuned", count, _sweep, [tuning.settings for tuning in each], sorted({*ks, *tuned_ks}))
-        plain = step("plain", count, _sweep, job.settings, sorted({*ks, *plain_ks}))
-        weights = remember(
-            "weights", (dataset, plan, settings), lambda: _weights(training_rows(dataset, plan), settings)
-        )
-        after = tuned.at_own_k(tuned_ks)
-        verdict = Verdict(
-            chosen, weights, scorer, after, contest(scorer, after, plain.at_own_k(plain_ks), tuned.noise)
-        )
-        main, sweeps = (
-            remember("main", (tuned, ks), lambda: tuned.only(ks)),
-            [remember("before", (plain, ks), lambda: plain.only(ks))],
-        )
-        first = each[0].settings
-    else:
-        main, sweeps, first = step("plain", count, _sweep, job.settings, ks), [], job.settings
-    sweeps += [step(name, count, _sweep, other, ks) for name, other in variants[job.tune :]]
-    on_training = step("training", 1, training_sweep, first, main.ks)
-
-    curve = remember("curve", (main, job.score), lambda: main.curve(job.score))
-    k = min(verdict.chosen.k, main.ks[-1]) if verdict else curve.best_k
-    ours = verdict.results if verdict else main.results(k)
-    tried = {name: step(name, BASELINE_WORK * count, try_baseline, name, job.settings) for name in rivals}
-    if rivals and len(dataset) > most_rows(dataset):
-        notes += (f"The baselines learn from up to {most_rows(dataset):,} of each split's training rows.",)
-    warnings = remember("warnings", (dataset, plan), lambda: warnings_for(dataset, plan))
-    if table is not None and plan.kind != "file":
-        given = (table, job.settings, job.score, decision and renamed(decision, dataset, table.dataset))
-        warnings += remember(
-            "stricter", given, lambda: stricter_split_warnings(*given, lambda share: progress(1.0))
-        )
-    if decision and decision.costs:
-        fit = partial(fit_model, settings=settings, k=k, decision=decision, seed=plan.seed)
-        decision = remember(
-            "threshold",
-            (dataset, plan, settings, k, decision),
-            lambda: fit(training_rows(dataset, plan)).decision,
-        )
-    return Study(
-        job,
-        plan,
-        main,
-        curve,
-        k,
-        ours,
-        decision,
-        on_training.values(scorer),
-        tuple(
-            Overlay(
-                name,
-                remember(f"{name} values", (other, job.score), partial(other.values, scorer)),
-                other.errors,
-            )
-            for (name, _), other in zip(variants, sweeps, strict=True)
-        ),
-        verdict,
-        {name: contest(scorer, other.results(1), ours, main.noise) for name, other in tried.items()},
-        warnings,
-        (*notes, *main.notes, *notes_for(dataset, plan)),
-    )
-
-
-def _sweep(
-    dataset: Dataset, plan: Plan, decision: Decision | None, settings: Any, ks: list[int], progress: Progress
-) -> Sweep:
-    return sweep(dataset, plan, settings, ks, progress, decision=decision)
-
-
-def _weights(training: Dataset, settings: Settings) -> np.ndarray:
-    return fit_features(training, settings).column_weights(training)

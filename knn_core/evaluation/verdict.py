@@ -4,13 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knn_core.dataset import Dataset
 from knn_core.evaluation.curve import Contest
 from knn_core.evaluation.metrics import Results, Scorer
-from knn_core.evaluation.splits import Plan, splits
-from knn_core.evaluation.tuning import Tuning, tune
-from knn_core.runtime.parallel import Progress, part_of
-from knn_core.settings import Decision, Settings
+from knn_core.evaluation.splits import Plan
+from knn_core.evaluation.tuning import Tuning
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,34 +49,3 @@ def fair_plan(plan: Plan) -> tuple[Plan, tuple[str, ...]]:
         note = "This is the textbook's split, but scaled on its training rows only."
         return replace(plan, kind="first", share=0.5), (note,)
     return plan, ()
-
-
-def training_rows(dataset: Dataset, plan: Plan) -> Dataset:
-    """Those to choose the model on: all, unless the plan sets some aside for good."""
-    return dataset if plan.kind in ("folds", "loo") else dataset.take(next(splits(dataset, plan)).train)
-
-
-def tune_once(
-    dataset: Dataset,
-    plan: Plan,
-    decision: Decision | None,
-    plain: Settings,
-    score: str | None,
-    progress: Progress,
-) -> Tuning:
-    return tune(training_rows(dataset, plan), plain, plan.seed, progress, score, decision)
-
-
-def tune_each_split(
-    dataset: Dataset,
-    plan: Plan,
-    decision: Decision | None,
-    plain: Settings,
-    score: str | None,
-    progress: Progress,
-) -> list[Tuning]:
-    count = plan.count(dataset)
-    return [
-        tune(dataset.take(split.train), plain, plan.seed, part_of(progress, number, count), score, decision)
-        for number, split in enumerate(splits(dataset, plan))
-    ]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from knn_core.dataset import DATE, Dataset
 from knn_core.tables import show_dates
@@ -23,6 +24,14 @@ def decoded(codes: np.ndarray, names: tuple[str, ...] | None) -> Any:
             [names[code] if code >= 0 else None for code in codes.astype(int).tolist()], dtype="str"
         )
     return pd.array(names, dtype="str").take(codes.astype(np.int64), allow_fill=True)
+
+
+def id_texts(rows: Dataset, name: str) -> pa.Array:
+    """An id column as one new Arrow array; blank if the rows lack it."""
+    texts = rows.ids.get(name, pa.repeat("", len(rows)))
+    return pa.concat_arrays(
+        pa.chunked_array(getattr(texts, "chunks", [texts])).cast(pa.string()).fill_null("").chunks
+    )
 
 
 def row_names(rows: Dataset) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.features import KINDS, Features
 from knn_core.features.base import require
+from knn_core.model.frames import id_texts
 from knn_core.model.state import State
 from knn_core.runtime.archives import open_zip, read_entry
 from knn_core.tables import LARGEST
@@ -65,7 +66,7 @@ def pack(state: State, features: Features, usual_reach: float) -> bytes:
     kind = next((kind for kind, its_type in KINDS.items() if type(features) is its_type), None)
     if kind is None:
         raise InputError("Only a model of a table or of digits can be saved; pickle an estimator of arrays.")
-    ids = {name: _text_buffers(texts) for name, texts in state.training.ids.items()}
+    ids = {name: _text_buffers(id_texts(state.training, name)) for name in state.training.ids}
     state = replace(state, training=replace(state.training, ids={}), real_names=False)
     encode = msgspec.json.Encoder(enc_hook=store).encode
     manifest = encode(_Manifest(FORMAT, state, ids, usual_reach, kind, msgspec.Raw(encode(features))))
@@ -81,9 +82,7 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
     return array
 
 
-def _text_buffers(texts: Any) -> tuple[np.ndarray, np.ndarray]:
-    chunks = pa.chunked_array(getattr(texts, "chunks", [texts]))
-    texts = pa.concat_arrays(chunks.cast(pa.string()).fill_null("").chunks)
+def _text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, letters = texts.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(texts) + 1)
     return bounds, np.frombuffer(letters or b"", np.uint8, bounds[-1])
