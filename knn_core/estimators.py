@@ -19,6 +19,7 @@ from knn_core.dataset import NUMBER, Dataset
 from knn_core.errors import InputError
 from knn_core.features import Features
 from knn_core.model.pipeline import Model, lowered_k
+from knn_core.runtime.parallel import run_in_slices
 from knn_core.search import Searchable
 from knn_core.search.sparse import SparseIndex
 from knn_core.settings import WEIGHTS, Settings
@@ -54,21 +55,30 @@ def _require_whole(name: str, value: object) -> None:
         raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
 
 
+def _factorize_bytes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `pd.factorize`, which would first make a Python object of each word."""
+    as_bytes = pa.py_buffer(labels.view(np.uint8))
+    coded = pa.Array.from_buffers(
+        pa.binary(labels.itemsize), len(labels), [None, as_bytes]
+    ).dictionary_encode()
+    return coded.indices.to_numpy(), np.frombuffer(
+        coded.dictionary.buffers()[1], labels.dtype, len(coded.dictionary)
+    )
+
+
 def _encode_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes in sort order, and each label's int32 code. Sorting the labels would outlast the search."""
-    if labels.dtype.kind in "biuU" and labels.itemsize:  # such labels are equal just when their bytes are
-        as_bytes = pa.Array.from_buffers(
-            pa.binary(labels.itemsize), len(labels), [None, pa.py_buffer(labels.view(np.uint8))]
-        ).dictionary_encode()
-        codes = as_bytes.indices.to_numpy()
-        seen = np.frombuffer(as_bytes.dictionary.buffers()[1], labels.dtype, len(as_bytes.dictionary))
+    if labels.dtype.kind in "biuU":  # these are always classes, and equal just when their bytes are
+        parts = run_in_slices(lambda part: _factorize_bytes(labels[part]), len(labels), 2)
     else:
-        codes, seen = pd.factorize(labels)
-        if (codes < 0).any():
+        parts = [pd.factorize(labels)]
+        if (parts[0][0] < 0).any():
             raise InputError("Input y contains NaN or None, but every training row needs a label.")
-        check_classification_targets(seen.repeat(2))  # alone, they would look like a column of ids
-    classes, ranks = np.unique(seen, return_inverse=True)
-    return classes, ranks.astype(np.int32).take(codes)
+        check_classification_targets(parts[0][1].repeat(2))  # alone, they would look like a column of ids
+    classes = np.unique(np.concatenate([seen for _, seen in parts]))
+    return classes, np.concatenate(
+        [classes.searchsorted(seen).astype(np.int32).take(codes) for codes, seen in parts]
+    )
 
 
 class _KNN(BaseEstimator):
@@ -122,15 +132,19 @@ class _KNN(BaseEstimator):
             options |= {"dtype": SEARCHED_TYPES, "accept_sparse": "csr"}
         return validate_data(self, X, skip_check_array=bool(is_ready), **options)
 
-    def _one_column(self, y: Any) -> np.ndarray:
+    def _checked_with_answers(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         is_ready = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
-        return np.ascontiguousarray(y if is_ready else column_or_1d(y, warn=True))
+        values, answers = (
+            self._checked(X),
+            np.ascontiguousarray(y if is_ready else column_or_1d(y, warn=True)),
+        )
+        if values.shape[0] != len(answers):
+            check_consistent_length(values, answers)
+        return values, answers
 
     def _fit(self, values: Any, target: np.ndarray, classes: tuple[str, ...] | None) -> Self:
-        if values.shape[0] != len(target):
-            check_consistent_length(values, target)
         width = values.shape[1]
         training = Dataset(values, target, classes, ("",) * width, (None,) * width, kinds=(NUMBER,) * width)
         self._build(training, self._settings(), self._usable_k(self.n_neighbors, len(target)))
@@ -209,7 +223,7 @@ class KNNClassifier(ClassifierMixin, _KNN):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """X: (rows, columns) numbers, dense or sparse. y: (rows,) labels."""
-        labels, values = self._one_column(y), self._checked(X)
+        values, labels = self._checked_with_answers(X, y)
         classes, codes = _encode_labels(labels)
         self._fit(values, codes, tuple(map(str, classes)))
         self.classes_ = classes
@@ -230,10 +244,9 @@ class KNNRegressor(RegressorMixin, _KNN):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """X: (rows, columns) numbers, dense or sparse. y: (rows,) numbers."""
-        numbers = check_array(
-            self._one_column(y), ensure_2d=False, dtype=np.float64, copy=True, input_name="y"
-        )
-        return self._fit(self._checked(X), numbers, None)
+        values, numbers = self._checked_with_answers(X, y)
+        numbers = check_array(numbers, ensure_2d=False, dtype=np.float64, copy=True, input_name="y")
+        return self._fit(values, numbers, None)
 
     def predict(self, X: ArrayLike | None) -> np.ndarray:
         """(queries,) The voters' weighted mean."""

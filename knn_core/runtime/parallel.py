@@ -111,5 +111,7 @@ def _take_turn(task: Iterator[int]) -> tuple[int, bool]:
 
 def run_in_slices(work: Callable[[slice], Result], rows: int, cells_per_row: int) -> list[Result]:
     """`work` on consecutive slices of `range(rows)`, for a light pass over a matrix."""
-    step = _SLICE_CELLS // (cells_per_row + 1) + 1
+    cells = rows * (cells_per_row + 1)
+    slices = max(-(-cells // _SLICE_CELLS), min(THREADS, 8 * cells // _SLICE_CELLS), 1)
+    step = max(-(-rows // slices), 1)
     return run_tasks(work, [slice(first, min(first + step, rows)) for first in range(0, rows, step)])

@@ -1,11 +1,17 @@
-"""Which method suits which data, from rough timings on one core of a recent CPU with shapeless data."""
+"""Which method suits which data, from rough timings on one core with AVX2 and shapeless data."""
 
 from knn_core.runtime.parallel import THREADS
 
 METHODS = ("tree", "blocks", "rotated blocks", "bits", "plain")
 NARROW = 16  # up to this many columns, points are kept as float64 in spatial order, as the tree needs them
+AT_ONCE = 8  # queries in one pass of the plain method
 _CAUTION = 2  # large data falls out of the cache, and most CPUs are older
-_LEFT_AFTER_ROTATION = 0.35  # the share of a scan that rotating is expected to leave
+_LEFT_AFTER_ROTATION = 0.45  # the share of a scan that rotating is expected to leave
+
+
+def few_queries(columns: int) -> int:
+    """As many as the plain method answers in the time that merging the rows and laying them out takes."""
+    return int((50 + 2 * columns) / (1.5 + 0.4 * columns)) * AT_ONCE
 
 
 def build_seconds(method: str, points: int, columns: int, queries: int) -> float:
@@ -13,25 +19,25 @@ def build_seconds(method: str, points: int, columns: int, queries: int) -> float
     if method == "plain":
         return 0
     if method in ("tree", "bits"):
-        return points * columns * (2e-9 if method == "tree" else 4e-11)
-    rotation = 5e-4 + 5e-8 * columns**2 + (points + queries + 2048) * (1e-7 + 3e-11 * columns**2 / THREADS)
+        return points * columns * (2e-9 if method == "tree" else 2e-11)
+    rotation = 5e-4 + 5e-8 * columns**2 + (points + queries + 2048) * (1e-7 + 5e-11 * columns**2 / THREADS)
     return (
-        2e-4 + (points + queries) * (columns * 2e-9 + 1e-8) + (rotation if method == "rotated blocks" else 0)
+        2e-4 + (points + queries) * (columns * 1e-9 + 1e-8) + (rotation if method == "rotated blocks" else 0)
     )
 
 
 def query_seconds(method: str, points: int, columns: int, k: int, metric: str) -> float:
-    selection = 2.5e-8 * (k + 5)
+    selection = 2e-8 * (k + 5)
     if method == "plain":
-        return 2e-5 + points * (3e-10 + 6e-11 * columns)
+        return 2e-5 + points * (2e-10 + 5e-11 * columns)
     if method == "bits":
-        return 4 * selection + 5e-13 * points * (columns + 100)
-    scanning = (9e-12 if metric == "euclidean" else 2e-11) * points * (columns + 3)
+        return 4 * selection + 2.5e-12 * points * (columns + 50)
+    scanning = (1e-11 if metric == "euclidean" else 3e-11) * points * (columns + 12)
     if columns <= NARROW:
-        walking = 1e-9 * 1.9**columns * points**0.27 * (k + 5) ** 0.5
+        walking = 4.5e-10 * 1.9**columns * points**0.24 * (k + 5) ** 0.5
         if method == "tree":
             return selection + min(walking, 2e-10 * points * columns)
-        scanning = min(scanning, 2.5e-11 * points + walking / 20)
+        scanning = min(1.5 * scanning, 1.2e-6 + 2.3e-11 * points + walking / 3)
     return 2 * selection + scanning * (_LEFT_AFTER_ROTATION if method == "rotated blocks" else 1)
 
 
@@ -49,11 +55,11 @@ def pick_method(
     tree_suits = columns <= NARROW and (combinations * k <= points or points < 2000)
     if tree_suits and columns <= 4:
         return "tree"
-    methods = [
-        "blocks",
-        "tree" if tree_suits else "plain",
-        *(["rotated blocks"] if metric == "euclidean" else []),
-    ]
+    methods = ["blocks", "plain"]
+    if tree_suits:
+        methods.append("tree")
+    if metric == "euclidean" and columns > NARROW:
+        methods.append("rotated blocks")
     return min(methods, key=lambda method: _seconds(method, points, columns, queries, k, metric))
 
 

@@ -55,12 +55,14 @@ def cut_to_nearest(counts: np.ndarray, k: int, found: Candidates) -> tuple[A, A,
 
 @kernel
 def _measure(rows: A, places: A, mismatch: A, metric: int, queries: A, stops: A, distances: A) -> None:
-    start = 0
+    start, has_codes = 0, False
+    for cost in mismatch:
+        has_codes |= cost > 0
     for query in range(len(queries)):
         stop = min(max(stops[query], 0), len(places))
         for entry in range(np.uint64(start), np.uint64(stop)):
             row = rows[np.uint32(places[entry])]
-            total = _sum_gaps(row, queries[query], mismatch, metric != MANHATTAN)
+            total = _sum_gaps(row, queries[query], mismatch, has_codes, metric != MANHATTAN)
             if metric != EUCLIDEAN:
                 distances[entry] = total / 2 if metric == COSINE else total
             elif _SMALLEST_SAFE_SQUARE < total < np.inf:
@@ -78,10 +80,10 @@ def _gap(a: float, b: float, mismatch: float) -> float:
 
 
 @inlined(fastmath={"reassoc"})
-def _sum_gaps(row: A, query: A, mismatch: A, squared: bool) -> float:
+def _sum_gaps(row: A, query: A, mismatch: A, has_codes: bool, squared: bool) -> float:
     total = 0.0
     for column in range(len(row)):
-        gap = _gap(row[column], query[column], mismatch[column])
+        gap = _gap(row[column], query[column], mismatch[column] if has_codes else 0.0)
         total += gap * gap if squared else gap
     return total
 

@@ -2,23 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from knn_core.runtime.parallel import Progress, no_progress, run_in_slices
 from knn_core.search import bits, cosine
-from knn_core.search.choice import NARROW
+from knn_core.search.choice import AT_ONCE, NARROW, few_queries
 from knn_core.search.exact import METRIC_CODES, Space, cut_to_nearest
 from knn_core.search.grouping import Groups, group_by_hash, group_in_space, read_only, take_rows
 from knn_core.search.job import Consumer, Job, Neighbours, first_room
 from knn_core.search.methods import Methods
-from knn_core.search.plain import AT_ONCE, PlainScan
+from knn_core.search.plain import PlainScan
 from knn_core.search.pools import Ties
 from knn_core.search.rows import Rows, Step
 from knn_core.search.searchable import nearest_rows
 
-FEW_QUERIES = 64  # so many passes over the rows, AT_ONCE at a time, take about as long as the set-up
 PREPARED_QUERIES, PREPARED_K = 1000, 20
 HELD_CELLS = 1 << 24  # more points than this are worked out whenever they are needed
 
@@ -97,11 +96,6 @@ class Index:
         """Do now what the first large search would do."""
         self._merge()[2].choose(PREPARED_QUERIES, PREPARED_K, self._words is not None, "every")
 
-    def extended(self, rows: np.ndarray) -> Self:
-        """A new index of the same rows, followed by these."""
-        both = np.concatenate([self._rows[:][:, : self._columns], rows])
-        return type(self)(both, self._metric, self._mismatch[: self._columns], self._method)
-
     def search(
         self,
         queries: np.ndarray,
@@ -144,7 +138,7 @@ class Index:
         Equally near rows come in no set order, since that of `search` follows from the merging.
         """
         self._glanced += len(queries) + -len(queries) % AT_ONCE
-        if self._merged or self._method or not len(queries) or self._glanced > FEW_QUERIES:
+        if self._merged or self._method or not len(queries) or self._glanced > few_queries(self._columns):
             return None
         queries, packed = self._checked(queries, k)
         space, k, rows = self._space(self._rows), int(k), len(self._rows)

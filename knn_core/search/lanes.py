@@ -1,7 +1,7 @@
 """A short vector of numbers for numba kernels, which LLVM fits to the registers of whatever CPU it runs on.
 
 Numba's own vectoriser neither keeps several running totals in registers nor turns a comparison into a bit
-mask, and the searches need both. Lanes take `+ - * abs min max` with other lanes, or with a number on the right.
+mask, and the searches need both. Lanes take `+ - * abs min max` with other lanes, or a number on the right.
 """
 
 import math

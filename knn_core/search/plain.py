@@ -5,13 +5,13 @@ from numpy import ndarray as A
 
 from knn_core.runtime.parallel import run_in_slices
 from knn_core.search import shortlist
+from knn_core.search.choice import AT_ONCE
 from knn_core.search.exact import Space
 from knn_core.search.lanes import at_most, inlined, kernel, load, lowest_bit, repeat, store
 from knn_core.search.shortlist import HEADROOM, OVERFLOW, Candidates, Margin
 from knn_core.search.tiles import CODES, GAPS, SQUARES, add_to_four
 from knn_core.settings import TOLERANCE
 
-AT_ONCE = 8  # queries, one to a lane
 _SLACK = (1e-150, 0.0)  # the square of a smaller gap may vanish
 
 
@@ -56,6 +56,9 @@ def _scan(
     rows: A, places: A, costs: A, margin: Margin, lanes: A, k: int, work: A, sizes: A, points: A, scores: A
 ) -> None:
     limits, due, room = work[4], work[5], points.shape[1] - HEADROOM
+    is_plain = margin.squared
+    for cost in costs:
+        is_plain &= cost == 0
     for first in range(0, len(sizes), AT_ONCE):
         queries = min(AT_ONCE, len(sizes) - first)
         for lane in range(AT_ONCE):
@@ -63,7 +66,7 @@ def _scan(
         for lane in range(queries):
             sizes[first + lane] = 0
         for start in range(0, len(places), 4):
-            if not _score_four(rows, places, start, costs, margin.squared, lanes, first, work):
+            if not _score_four(rows, places, start, costs, margin.squared, is_plain, lanes, first, work):
                 continue
             for slot in range(min(4, len(places) - start)):
                 mask = at_most(load(work, (slot, 0), AT_ONCE), load(limits, (0,), AT_ONCE))
@@ -83,7 +86,7 @@ def _scan(
 
 @inlined
 def _score_four(
-    rows: A, places: A, start: int, costs: A, squared: bool, lanes: A, first: int, work: A
+    rows: A, places: A, start: int, costs: A, squared: bool, is_plain: bool, lanes: A, first: int, work: A
 ) -> bool:
     """Put four rows' scores in `work`, if any is within its query's limit."""
     last = len(places) - 1
@@ -91,14 +94,13 @@ def _score_four(
     three, four = rows[places[min(start + 2, last)]], rows[places[min(start + 3, last)]]
     a = b = c = d = repeat(0.0, AT_ONCE)
     for column in range(np.uint64(len(costs))):
-        values, cost = load(lanes, (column, np.uint64(first)), AT_ONCE), costs[column]
+        values = load(lanes, (column, np.uint64(first)), AT_ONCE)
         cells = one[column], two[column], three[column], four[column]
-        if cost > 0:
-            a, b, c, d = add_to_four(np.int64(CODES), (a, b, c, d), values, cells, cost)
-        elif squared:
-            a, b, c, d = add_to_four(np.int64(SQUARES), (a, b, c, d), values, cells, cost)
+        if is_plain:  # this one gets a loop of its own
+            a, b, c, d = add_to_four(np.int64(SQUARES), (a, b, c, d), values, cells, 0.0)
         else:
-            a, b, c, d = add_to_four(np.int64(GAPS), (a, b, c, d), values, cells, cost)
+            kind = CODES if costs[column] > 0 else SQUARES if squared else GAPS
+            a, b, c, d = add_to_four(kind, (a, b, c, d), values, cells, costs[column])
     limits = load(work, (4, 0), AT_ONCE)
     if not at_most(a, limits) | at_most(b, limits) | at_most(c, limits) | at_most(d, limits):
         return False

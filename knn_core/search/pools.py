@@ -131,7 +131,8 @@ class PoolScan:
     ) -> Candidates:
         pools = self.pools
         coarse, rare = pools.coarsen(queries, _RARE_QUERY)
-        far = self.among_pools.propose(coarse, self.among_pools.arrange(coarse)[0], k, room, crowded)
+        # As for a crowd, since float32 would blur the numbers beside the categories that all pools miss.
+        far = self.among_pools.propose(coarse, self.among_pools.arrange(coarse)[0], k, room, crowded=True)
         # Sharing a category only brings a point nearer, so no neighbour lies in a pool beyond these.
         near_pools = Lists(*cut_to_nearest(read_only(pools.counts), k, far)[:2])
 

@@ -7,18 +7,14 @@ from numpy import ndarray as A
 
 from knn_core.search import shortlist
 from knn_core.search.exact import sort_pairs
-from knn_core.search.lanes import aligned, at_most, inlined, kernel, load, lowest_bit, repeat, store
+from knn_core.search.lanes import aligned, at_most, inlined, kernel, load, lowest_bit, repeat, where_unequal
 from knn_core.search.shortlist import HEADROOM, OVERFLOW, UNTRIED, Candidates, Margin, Slack
 from knn_core.search.tiles import (
-    CODES,
-    GAPS,
-    SQUARES,
     STRIP,
     STRIPS,
     WIDTH,
     Blocks,
     Encoded,
-    add_column,
     score_strip,
 )
 
@@ -30,7 +26,8 @@ class Batch(NamedTuple):
     """Working memory for WIDTH queries."""
 
     columns: np.ndarray  # (leading columns, WIDTH) float32: the queries, transposed
-    floors: np.ndarray  # (blocks, WIDTH) float32: no point of the block scores less
+    box: np.ndarray  # (3, leading columns) float32: the queries' lowest, highest and middle values
+    floors: np.ndarray  # (blocks,) float32: no point of the block scores less, for any of the queries
     remoteness: np.ndarray  # (2, blocks): a figure for each block, and the same sorted
     visits: np.ndarray  # (3, blocks) int32: the blocks' numbers, the same sorted, and the sort's tally
     limits: np.ndarray  # (WIDTH,) float32
@@ -44,8 +41,9 @@ def scan(blocks: Blocks, margin: Margin, queries: Encoded, slacks: A, k: int, ro
     """`slacks` (queries, 2) holds each query's Slack."""
     count, lists = len(blocks.boxes), min(WIDTH, len(slacks))
     batch = Batch(
-        np.empty((blocks.boxes.shape[1], WIDTH), np.float32),
-        np.empty((count, WIDTH), np.float32),
+        aligned((blocks.boxes.shape[1], WIDTH), np.float32),
+        np.empty((3, blocks.boxes.shape[1]), np.float32),
+        np.empty(count, np.float32),
         np.empty((2, count)),
         np.empty((3, count), np.int32),
         np.empty(WIDTH, np.float32),
@@ -95,25 +93,50 @@ def _scan(
 
 @inlined
 def _plan_visits(blocks: Blocks, squared: bool, queries: A, batch: Batch) -> None:
-    """Score every block's box for every query, and order the blocks so that the limits fall early."""
-    for lane in range(WIDTH):
-        for column in range(len(batch.columns)):
-            batch.columns[column, lane] = queries[min(lane, len(queries) - 1), column]
+    """Score every block's box for the whole batch, and order the blocks so that the limits fall early."""
+    lowest, highest, middle = batch.box[0], batch.box[1], batch.box[2]
+    for column in range(len(batch.columns)):
+        low, high, total = queries[0, column], queries[0, column], np.float32(0)
+        for lane in range(WIDTH):
+            value = batch.columns[column, lane] = queries[min(lane, len(queries) - 1), column]
+            low, high, total = min(low, value), max(high, value), total + value
+        lowest[column], highest[column] = low, high
+        middle[column] = queries[len(queries) // 2, column] if blocks.costs[column] > 0 else total / WIDTH
     for block in range(len(blocks.boxes)):
-        total = repeat(np.float32(0), WIDTH)
+        floor = remoteness = np.float32(0)
         for column in range(len(batch.columns)):
-            values, cost = load(batch.columns, (column, 0), WIDTH), blocks.costs[column]
-            below = repeat(blocks.boxes[block, column, 0], WIDTH) - values
-            gaps = max(max(below, values - blocks.boxes[block, column, 1]), 0.0)
-            total = add_column(
-                CODES if cost > 0 else SQUARES if squared else GAPS, total, gaps, np.float32(0), cost
+            low, high, cost = (
+                blocks.boxes[block, column, 0],
+                blocks.boxes[block, column, 1],
+                blocks.costs[column],
             )
-        store(batch.floors, (block, 0), total)
-        remoteness = 0.0
-        for lane in range(0, WIDTH, 4):
-            remoteness += batch.floors[block, lane]
-        batch.remoteness[0, block], batch.visits[0, block] = remoteness, block
+            floor += _score_gap(max(low - highest[column], lowest[column] - high), cost, squared)
+            remoteness += _score_gap(max(low - middle[column], middle[column] - high), cost, squared)
+        batch.floors[block], batch.remoteness[0, block], batch.visits[0, block] = floor, remoteness, block
     sort_pairs(batch.remoteness[0], batch.visits[0], batch.visits[2], batch.remoteness[1], batch.visits[1])
+
+
+@inlined
+def _score_gap(gap: float, cost: float, squared: bool) -> float:
+    """A gap below 0 is an overlap."""
+    gap = max(gap, np.float32(0))
+    return min(gap, np.float32(1)) * cost if cost > 0 else gap * gap if squared else gap
+
+
+@inlined
+def _within_reach(blocks: Blocks, block: int, squared: bool, batch: Batch) -> int:
+    """A bit for each query whose limit takes in some of the block's box."""
+    if not at_most(repeat(batch.floors[block], WIDTH), load(batch.limits, (0,), WIDTH)):
+        return 0
+    total = repeat(np.float32(0), WIDTH)
+    for column in range(len(batch.columns)):
+        values, cost = load(batch.columns, (column, 0), WIDTH), blocks.costs[column]
+        gaps = min(max(values, blocks.boxes[block, column, 0]), blocks.boxes[block, column, 1]) - values
+        if cost > 0 or not squared:
+            total = total + (where_unequal(gaps, 0, cost) if cost > 0 else abs(gaps))
+        else:
+            total = total + gaps * gaps
+    return at_most(total, load(batch.limits, (0,), WIDTH))
 
 
 @inlined
@@ -124,7 +147,7 @@ def _visit_blocks(blocks: Blocks, margin: Margin, queries: Encoded, slacks: A, k
         limits[query] = np.inf if query < len(slacks) else -np.inf
         batch.sizes[0, query], batch.sizes[1, query] = 0, k
     for block in batch.visits[1]:
-        waiting = at_most(load(batch.floors, (block, 0), WIDTH), load(limits, (0,), WIDTH))
+        waiting = _within_reach(blocks, block, margin.squared, batch)
         points = len(blocks.points) - block * WIDTH
         filled = (1 << points) - 1 if points < WIDTH else -1
         while waiting:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray as A
 
+from knn_core.runtime.parallel import run_in_slices
 from knn_core.search import shortlist
 from knn_core.search.exact import Space
 from knn_core.search.frame import CLIP, EPSILON, UNDERFLOW, middle_of, sample_of, unit_of
@@ -26,6 +27,7 @@ from knn_core.settings import TOLERANCE
 
 BRANCHES = 32  # a node's boxes, which are measured together
 LEAF = 32  # the most points in a leaf, likewise
+_FAN_OUT = 20  # with this many times the points of its largest branch, a node seldom runs out of branches
 _IS_LEAF = 0  # the root's number, which no child has
 _LONG_WORK = 1 << 19  # nodes and leaves scored: some hundredths of a second
 
@@ -50,8 +52,8 @@ class Tree:
     def __init__(self, space: Space, depths: np.ndarray) -> None:
         """Points and `depths` are in the order of `group_in_space`, so any branch is a stretch of them."""
         self._space, count = space, len(space.points)
-        # A node holds over LEAF points, and one with a child node has all its branches.
-        cuts = np.empty((count // LEAF + count // (BRANCHES - 1) + 1, BRANCHES + 1), np.int32)
+        # A node holds over LEAF points. One with a child node has all its branches, or far more points.
+        cuts = np.empty((count // LEAF + count // (BRANCHES - 1) + count // 256 + 1, BRANCHES + 1), np.int32)
         children, levels = np.empty((len(cuts), BRANCHES), np.int32), np.empty(len(cuts), np.int64)
         nodes = _branch_out(read_only(depths), cuts, children, levels)
         self._branches = cuts[:nodes], children[:nodes]
@@ -76,7 +78,10 @@ class Tree:
             error,
             underflow,
         )
-        _fit_boxes(points[:], nodes)
+        values, count = points[:], len(nodes.cuts)
+        cells = len(points) * points.columns // count
+        run_in_slices(lambda part: _fit_leaves(values, nodes, part.start, part.stop), count, cells)
+        _fit_branches(nodes.children, nodes.boxes)
         return nodes
 
     def arrange(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,12 +116,16 @@ def _branch_out(depths: A, cuts: A, children: A, levels: A) -> int:
         cut = cuts[node]
         for branch in range(2, BRANCHES + 1):
             cut[branch] = cut[1]
+        # Branches are left just small enough to fill the nodes below, which are then seldom half empty.
+        small_enough = LEAF
+        while small_enough * _FAN_OUT < cut[1] - cut[0]:
+            small_enough *= _FAN_OUT
         for used in range(1, BRANCHES):
             largest = 0
             for branch in range(used):
                 if cut[branch + 1] - cut[branch] > cut[largest + 1] - cut[largest]:
                     largest = branch
-            if cut[largest + 1] - cut[largest] <= LEAF:
+            if cut[largest + 1] - cut[largest] <= small_enough:
                 break
             shallowest: Any = 1 << 62
             for point in range(np.uint64(cut[largest] + 1), np.uint64(cut[largest + 1])):
@@ -135,27 +144,39 @@ def _branch_out(depths: A, cuts: A, children: A, levels: A) -> int:
 
 
 @kernel
-def _fit_boxes(points: A, nodes: Nodes) -> None:
-    """Fill in the boxes from the leaves up, and transpose the points on the way."""
-    for node in range(len(nodes.cuts) - 1, -1, -1):
+def _fit_leaves(points: A, nodes: Nodes, first_node: int, stop_node: int) -> None:
+    """Place and transpose the points of these nodes' leaves, and fill in the leaves' boxes."""
+    for node in range(first_node, stop_node):
         for branch in range(BRANCHES):
-            child, start, stop = (
-                nodes.children[node, branch],
-                nodes.cuts[node, branch],
-                nodes.cuts[node, branch + 1],
+            start = np.uint64(nodes.cuts[node, branch])
+            stop = (
+                np.uint64(nodes.cuts[node, branch + 1]) if nodes.children[node, branch] == _IS_LEAF else start
             )
             for column in range(points.shape[1]):
                 low, high = nodes.boxes.dtype.type(np.inf), nodes.boxes.dtype.type(-np.inf)
-                if child == _IS_LEAF:
-                    for point in range(np.uint64(start), np.uint64(stop)):
-                        nodes.columns[column, point] = _place(nodes, column, points[point, column])
-                        value = nodes.columns[column, point]
-                        low, high = min(low, value), max(high, value)
-                else:
-                    for inner in range(BRANCHES):
-                        low = min(low, nodes.boxes[child, column, 0, inner])
-                        high = max(high, nodes.boxes[child, column, 1, inner])
+                for point in range(start, stop):
+                    nodes.columns[column, point] = _place(nodes, column, points[point, column])
+                    low, high = (
+                        min(low, nodes.columns[column, point]),
+                        max(high, nodes.columns[column, point]),
+                    )
                 nodes.boxes[node, column, 0, branch], nodes.boxes[node, column, 1, branch] = low, high
+
+
+@kernel
+def _fit_branches(children: A, boxes: A) -> None:
+    """Fill in the other boxes, from the leaves up."""
+    for node in range(len(children) - 1, -1, -1):
+        for branch in range(BRANCHES):
+            child = children[node, branch]
+            for column in range(boxes.shape[1] if child != _IS_LEAF else 0):
+                low, high = boxes[child, column, 0, 0], boxes[child, column, 1, 0]
+                for inner in range(1, BRANCHES):
+                    low, high = (
+                        min(low, boxes[child, column, 0, inner]),
+                        max(high, boxes[child, column, 1, inner]),
+                    )
+                boxes[node, column, 0, branch], boxes[node, column, 1, branch] = low, high
 
 
 @inlined
@@ -173,9 +194,12 @@ def _add_gaps(total: Lanes, gaps: Lanes, mismatch: float, squared: bool) -> Lane
 def _score_boxes(nodes: Nodes, node: int, query: A, squared: bool) -> Lanes:
     total = repeat(query.dtype.type(0), BRANCHES)
     for column in range(len(query)):
-        below = load(nodes.boxes, (node, column, 0, 0), BRANCHES) - query[column]
-        above = repeat(query[column], BRANCHES) - load(nodes.boxes, (node, column, 1, 0), BRANCHES)
-        total = _add_gaps(total, max(max(below, above), 0.0), nodes.mismatch[column], squared)
+        low, high = (
+            load(nodes.boxes, (node, column, 0, 0), BRANCHES),
+            load(nodes.boxes, (node, column, 1, 0), BRANCHES),
+        )
+        gaps = min(max(low, query[column]), high) - query[column]
+        total = _add_gaps(total, gaps, nodes.mismatch[column], squared)
     return total
 
 

@@ -7,7 +7,6 @@ from knn_core.search.lanes import inlined, kernel, leading_zeros
 
 MOST_HALVINGS = 52  # a float64 has no more bits
 _CHUNK = 256  # rows that stay in the cache while each of their columns is read
-_SPARE_BITS = 10  # beyond those that number a run's rows, so that few rows share a code by chance
 _LOW, _HIGH, _RESCALE, _WIDTH_LEFT = range(4)
 
 
@@ -24,7 +23,9 @@ def write_keys(
     written = 0
     for run in range(len(runs)):
         members = order[runs[run, 0] : runs[run, 1]]
-        halvings = plan[: min(code_bits, 64 - leading_zeros(len(members)) + _SPARE_BITS)]
+        # Beyond the bits that number the rows, enough that few share a code even in a tight cluster.
+        needed, columns = 64 - leading_zeros(len(members)), len(mismatch)
+        halvings = plan[: min(code_bits, needed + min(needed + columns, 4 * columns + 4))]
         _fit_box(rows, members, box)
         _plan_halvings(box, mismatch, halvings)
         for first in range(0, len(members), _CHUNK):

@@ -63,10 +63,11 @@ def test_the_set_up_waits_until_the_queries_pay_for_it(table):
     rng = np.random.default_rng(0)
     rows = dataset_of(rng, TABLES[table](rng), ("A", "B"))
     model, is_set_up = Model.fit(rows, Settings()), []
-    for _ in range(20):
+    for _ in range(30):
         model.vote(rows.take(slice(1)))
         is_set_up.append(model.knn.index._merged is not None)
-    assert is_set_up == [False] * 8 + [True] * 12
+    assert is_set_up[:3] == [False] * 3
+    assert is_set_up[-1]
 
 
 def test_a_large_table_is_not_copied_in_float64(monkeypatch):

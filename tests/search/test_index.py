@@ -218,13 +218,6 @@ def test_a_slow_consumer_gets_small_blocks():
     assert max(sizes) < 300
 
 
-def test_an_extended_index_is_that_of_all_the_rows(rows):
-    extended = Index(rows[:1000], "euclidean").extended(rows[1000:])
-    np.testing.assert_array_equal(
-        extended.nearest_rows(None, 3), Index(rows, "euclidean").nearest_rows(None, 3)
-    )
-
-
 def test_duplicates_share_their_neighbours():
     rows, blocks, shares = (np.arange(200_000) % 10.0)[:, None], [], []
     Index(rows, "euclidean").search_own_rows(21, blocks.append, shares.append)
@@ -252,7 +245,8 @@ def test_memory_stays_bounded_when_every_point_ties(method, monkeypatch):
     ("points", "columns", "queries", "metric", "binary", "method"),
     [
         (1_000_000, 3, 1_000_000, "euclidean", False, "tree"),
-        (50_000, 12, 1, "euclidean", False, "tree"),
+        (50_000, 12, 1, "euclidean", False, "plain"),
+        (200_000, 8, 50_000, "euclidean", False, "tree"),
         (50_000, 12, 10_000, "manhattan", False, "blocks"),
         (50_000, 500, 1, "euclidean", False, "plain"),
         (50_000, 500, 100, "euclidean", False, "blocks"),
