@@ -4,26 +4,22 @@ import streamlit as st
 
 from ui import widgets
 from ui.shell import DIGITS, page
-from ui.text import plain
 from ui.workspace import workspace
 
 with page(DIGITS) as frame:
     with st.spinner("Loading…"):
         from ui.digits.context import TAB, current_context
         from ui.digits.draw import show_camera, show_draw
-        from ui.digits.reading import catch_up
-        from ui.digits.results import show_files, show_notes
+        from ui.digits.reading import catch_up, show_problems
+        from ui.digits.results import show_files
         from ui.digits.side import hold_private, show_side, show_uploader
         from ui.digits.state import Digits
 
     digits = workspace().part(Digits)
     with frame.side:
         show_uploader(digits)
-    with st.container(key="digit_notices"):
-        catch_up(digits)
-        if digits.problems:
-            st.error("\n\n".join(map(plain, digits.problems)), icon=":material/error:")
-        show_notes(digits.training.examples.loaded)
+    catch_up(digits)
+    show_problems(digits)
     hold_private(digits)
 
     context = current_context()

@@ -3,10 +3,12 @@ import zipfile
 
 import pytest
 
+import knn_core
 from knn_core.cli import main
 from knn_core.digits.bitmaps import format_bitmap
 from knn_core.digits.examples import example_zip
-from knn_core.digits.sets import bitmaps_of, built_in_digits
+from knn_core.digits.files.book import book_zip
+from knn_core.digits.sets import bitmaps_of, built_in_digits, packed_set
 from tests.digits.writing import page, saved
 
 
@@ -117,3 +119,60 @@ def test_bad_input_is_one_sentence(digits, tmp_path, name, data, message):
     status, output, error = digits(name)
     assert (status, output, error.count("\n")) == (2, "", 1)
     assert error.startswith(message)
+
+
+@pytest.fixture
+def corrections(tmp_path):
+    """A zip that calls one of the example zip's test digits an x, and that digit in a file of its own."""
+    write(tmp_path / "set.zip", example_zip())
+    digit = built_in_digits().values[:1]
+    write(tmp_path / "one.txt", format_bitmap(bitmaps_of(built_in_digits())[0]))
+    write(tmp_path / "mine.zip", book_zip({"corrections": packed_set(digit, ["x"], [""])}))
+
+
+@pytest.mark.usefixtures("corrections")
+def test_corrections_are_applied_and_never_scored(digits, report):
+    assert digits("mine.zip") == (
+        2,
+        "",
+        "mine.zip holds only corrections: give it together with something to read.\n",
+    )
+    found = report("mine.zip", "set.zip")
+    assert (found["trained_on"], found["tested"], found["readings"][0]["text"]) == (514, 170, "x")
+    assert found["notes"] == ["Not counted: 1 that the corrections hold."]
+    assert found["labels"]["x"] == 1
+    assert "Labels learned: 0 (46), 1 (50), " in digits("mine.zip", "set.zip")[1]
+
+
+@pytest.mark.usefixtures("corrections")
+@pytest.mark.parametrize("options", [{}, {"pixels": True, "tune": True}], ids=["plain", "tuned"])
+def test_a_saved_model_answers_as_python_does(report, capsys, options):
+    assert (
+        main(["fit", "--digits", "set.zip", "mine.zip", "-o", "a.knn", *(f"--{flag}" for flag in options)])
+        == 0
+    )
+    capsys.readouterr()
+    found, fitted = (
+        report("-m", "a.knn", "set.zip"),
+        knn_core.fit(["set.zip", "mine.zip"], digits=True, **options),
+    )
+    assert (found["corrections"], found["tested"], found["k"]) == (1, 170, fitted.k)
+    for model in (fitted, knn_core.load("a.knn")):
+        assert model.predict("set.zip").tolist() == [reading["text"] for reading in found["readings"]]
+        assert model.explain("one.txt").answer == "x"
+        assert model.predict_proba("one.txt").loc["one.txt", "x"] == 1
+    if not options:
+        assert found == report("set.zip", "mine.zip")
+
+
+def test_single_makes_each_picture_one_character(report, tmp_path):
+    write(tmp_path / "a.png", saved(page(["10"])))
+    assert [len(report("a.png", *flag)["readings"][0]["text"]) for flag in ([], ["--single"])] == [2, 1]
+
+
+def test_a_model_must_suit_the_command(digits, tmp_path):
+    knn_core.fit({"x": [0.5, 1.5, 2.5, 3.5], "y": list("abab")}, target="y").save("table.knn")
+    write(tmp_path / "a.png", saved(page(["1"])))
+    assert digits("-m", "table.knn", "a.png")[2].startswith("table.knn is a model of a table")
+    assert digits("-m", "table.knn", "--pixels", "a.png")[2].startswith("--pixels goes with -r")
+    assert digits("table.knn")[2].startswith("table.knn is a saved model")

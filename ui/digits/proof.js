@@ -1,8 +1,8 @@
 // A picture beside its text. A click on either picks that character in both.
 //
-// data: picture (a JPEG in base64), chosen (a row), version (changes with the rest), and readings, each with
-// a name and characters. A character has its row, label, doubtful, what comes before it in the text and, in
-// the picture that is shown, its box: left, top, right and bottom, as shares.
+// data: picture (a JPEG in base64), chosen (a row), version (changes with the rest), labels (the keys that
+// correct), and readings, each with a name and characters. A character has its row, label, doubtful, what
+// comes before it in the text and, in the picture that is shown, its box: left, top, right and bottom, as shares.
 // An action has a row, and for a correction the label that was typed, or remove.
 
 const TALLEST = 318;
@@ -33,12 +33,14 @@ function nearest(boxes, x, y) {
 }
 
 function build(proof) {
-  proof.innerHTML = `<div class="sheet"><div class="view"><div class="boxes"><img alt="The picture, with its characters boxed"></div></div></div>
-    <div class="text"><div class="zoom"><button aria-label="Zoom out" title="Zoom out">−</button><button aria-label="Zoom in" title="Zoom in">+</button></div><div class="readings"></div></div>`;
+  proof.innerHTML = `<div class="sheet">
+      <div class="view"><div class="boxes"><img alt="The picture, with its characters boxed"></div></div>
+      <div class="zoom"><button aria-label="Zoom in" title="Zoom in">+</button><button aria-label="Zoom out" title="Zoom out">−</button></div>
+    </div>
+    <div class="text"></div>`;
   proof.tabIndex = -1;
-  proof.style.outline = "none";
-  const [view, frame, image, text, readings] = [".view", ".boxes", "img", ".text", ".readings"].map((name) => proof.querySelector(name));
-  const [zoomOut, zoomIn] = proof.querySelectorAll(".zoom button");
+  const [view, frame, image, text] = [".view", ".boxes", "img", ".text"].map((name) => proof.querySelector(name));
+  const [zoomIn, zoomOut] = proof.querySelectorAll(".zoom button");
   let [zoom, chosen, labels] = [1, null, []];
 
   function mark(row) {
@@ -69,11 +71,11 @@ function build(proof) {
   zoomIn.onclick = () => resize(zoom * 2);
   frame.onclick = (event) =>
     pick(event.detail ? nearest(frame.querySelectorAll("button"), event.clientX, event.clientY) : event.target.closest("button"));
-  readings.onclick = (event) => pick(event.target.closest("[data-row]"));
+  text.onclick = (event) => pick(event.target.closest("[data-row]"));
   proof.onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (step) pick(readings.querySelector(`[data-row="${chosen + step}"]`));
+    if (step) pick(text.querySelector(`[data-row="${chosen + step}"]`));
     else if (event.key === "Delete") proof.report({ row: chosen, remove: true });
     else if (event.key.length === 1 && labels.includes(event.key)) proof.report({ row: chosen, label: event.key });
     else return;
@@ -105,7 +107,7 @@ function build(proof) {
       }
       return [element("small", "", name), reading];
     });
-    readings.replaceChildren(...parts);
+    text.replaceChildren(...parts);
     frame.replaceChildren(image, ...boxes);
     labels = data.labels;
     const source = `data:image/jpeg;base64,${data.picture}`;

@@ -43,6 +43,9 @@ def show_pictures(context: Context, loaded: Loaded, answers: DigitAnswers) -> in
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         _tools(digits, loaded, picture, row, answers.doubts(context.k))
     show_why(context, loaded.digits.take(slice(row, row + 1)), "file")
+    st.caption(
+        "Click a character in the picture or the text. Then ← and → move, a key corrects, and Delete removes."
+    )
     if len(pictures) > 1:
         _all_pictures(digits, pictures, number)
     return row

@@ -1,18 +1,21 @@
 """Reading the visitor's uploads, with progress and a way to stop."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from time import monotonic
 
 import streamlit as st
 
 from knn_core.digits.files.loading import Loaded
+from knn_core.digits.photo.pictures import is_picture
 from knn_core.errors import InputError
 from knn_core.runtime.parallel import Progress
+from knn_core.wording import bounded
 from ui.digits.context import TAB, use_settings_of
-from ui.digits.state import Digits
+from ui.digits.state import Batch, Digits
 from ui.digits.turns import Turns
-from ui.progress import progress_bar
+from ui.progress import progress_bar, reading
+from ui.text import plain, show_notes
 from ui.workspace import workspace
 
 _SECONDS_TO_OFFER_STOP = 2
@@ -39,19 +42,45 @@ def _stoppable(stop: Callable[[], None]) -> Iterator[Progress]:
 
 def catch_up(digits: Digits) -> None:
     """Take in the uploads that are waiting."""
-    if not digits.waiting:
-        return
-    choices = workspace().choices
-    with _stoppable(digits.waiting.clear) as progress, digits.lock:
-        for batch in list(digits.waiting):
-            has_zip = any(upload.name.lower().endswith(".zip") for upload in batch.uploads)
-            before = list(digits.sets)
-            with _unzipping.take() if has_zip else nullcontext():
-                if digits.take(batch, progress):
-                    choices.set(TAB, "files")
-            digits.waiting[:] = [other for other in digits.waiting if other is not batch]
-            if digits.training.opened and digits.training not in before:
-                use_settings_of(digits.training.opened)
+    place = st.empty()
+    if digits.waiting:
+        with place.container(), _stoppable(digits.waiting.clear) as progress, digits.lock:
+            for batch in list(digits.waiting):
+                _take(digits, batch, progress)
+        place.empty()
+    digits.settle_claim()
+
+
+def _take(digits: Digits, batch: Batch, progress: Progress) -> None:
+    sets, largest = list(digits.sets), max(batch.uploads, key=lambda upload: len(upload.data))
+    with ExitStack() as held:
+        try:
+            if not is_picture(largest.data):  # those take turns of their own
+                held.enter_context(reading(digits.claim, *largest))
+                held.enter_context(_unzipping.take())
+            if digits.take(batch, progress):
+                workspace().choices.set(TAB, "files")
+        except InputError as error:
+            digits.problems = [*digits.problems, str(error)]
+        digits.waiting[:] = [other for other in digits.waiting if other is not batch]
+        if digits.training.opened and digits.training not in sets:
+            use_settings_of(digits.training.opened)
+
+
+def show_problems(digits: Digits) -> None:
+    place, examples = st.empty(), digits.training.examples.loaded
+    if digits.problems or examples.notes:
+        with place.container():
+            if digits.problems:
+                st.error("\n\n".join(map(plain, bounded(digits.problems))), icon=":material/error:")
+            show_left_out(examples)
+
+
+def show_left_out(loaded: Loaded) -> None:
+    if loaded.problems:
+        st.warning("\n\n".join(map(plain, loaded.notes)))
+    else:
+        show_notes(loaded.notes)
 
 
 def loaded_inputs(digits: Digits) -> tuple[Loaded | None, str | None]:

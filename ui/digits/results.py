@@ -20,10 +20,11 @@ from ui.digits.components import Card, card, gallery, page_of
 from ui.digits.context import Context
 from ui.digits.map import show_map
 from ui.digits.proofreading import show_pictures
-from ui.digits.reading import loaded_inputs
+from ui.digits.reading import loaded_inputs, show_left_out
 from ui.digits.state import Digits
 from ui.digits.training import title_of
 from ui.digits.why import show_why, voter_cards
+from ui.downloads import download
 from ui.memo import remember
 from ui.text import plain, shortened
 from ui.uploads import Upload
@@ -104,13 +105,6 @@ class Read:
             show_why(self.context, self.digit(row), "file")
 
 
-def show_notes(loaded: Loaded) -> None:
-    if loaded.problems:
-        st.warning("\n\n".join(map(plain, loaded.notes)))
-    elif loaded.notes:
-        st.caption(plain(" ".join(loaded.notes)))
-
-
 def show_files(context: Context) -> None:
     digits = context.digits
     loaded, problem = loaded_inputs(digits)
@@ -122,14 +116,14 @@ def show_files(context: Context) -> None:
         )
         _example_buttons(digits)
     else:
-        show_notes(loaded)
+        show_left_out(loaded)
         _show_read(Read(context, loaded))
 
 
 def _example_buttons(digits: Digits) -> None:
     with st.container(horizontal=True):
         st.button("Try an example zip", on_click=lambda: digits.offer([Upload(EXAMPLE, example_zip())]))
-        st.download_button("Download the example", example_zip, EXAMPLE, "application/zip", on_click="ignore")
+        download("Download the example", example_zip, EXAMPLE, "application/zip")
 
 
 def _show_read(read: Read) -> None:
@@ -142,7 +136,7 @@ def _show_read(read: Read) -> None:
     if sum(len(picture.rows) for picture in loaded.pictures) < len(loaded.digits) or "Mistakes" in views:
         views["All digits"] = partial(_show_all, read)
 
-    # The view that the visitor chose lasts until the next upload, which shows what it brought.
+    # An upload opens on what it brought, and then the view stays put.
     chosen = read.choices
     is_on_page = any(
         context.digits.chosen == picture.rows[0] for picture in loaded.pictures if len(picture.rows) > 1
@@ -168,7 +162,7 @@ def _show_read(read: Read) -> None:
             ("Download results", readings_csv, "digits.csv", "text/csv"),
         ):
             content = partial(write, loaded, read.answers, context.k)
-            st.download_button(label, content, name, kind, on_click="ignore", icon=":material/download:")
+            download(label, content, name, kind)
         st.caption(f"{len(loaded.digits):,} read from {plain(shortened(title_of(context.digits.inputs)))}")
     if row is not None:
         show_map(context, read.digit(row), "file")

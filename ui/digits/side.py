@@ -121,10 +121,10 @@ def _training_status(digits: Digits) -> None:
     if not training.is_built_in:
         counts = list(label_counts(examples).items())
         listed = ", ".join(
-            f"{shortened(label, 12)} ({number:,})" for label, number in counts[:LABELS_IN_VIEW]
+            f"{plain(shortened(label, 12))}\u00a0({number:,})" for label, number in counts[:LABELS_IN_VIEW]
         )
         more = f" and {len(counts) - LABELS_IN_VIEW:,} more" if counts[LABELS_IN_VIEW:] else ""
-        sentence += f" Labels: {plain(listed)}{more}."
+        sentence += f" Labels: {listed}{more}."
     st.caption(sentence)
     for other in digits.sets:
         if other is not training:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from knn_core import limits
 from knn_core.dataset import Dataset
 from knn_core.digits.drawing import Strokes
 from knn_core.digits.files.loading import Contents, Edit, Loaded, Picture, load_inputs, load_training
@@ -14,16 +13,19 @@ from knn_core.digits.files.paths import load_corrections
 from knn_core.digits.files.sources import CORRECTIONS, TRAINING, File, Roles, chosen_files, split_roles
 from knn_core.digits.sets import updated, without
 from knn_core.errors import InputError
+from knn_core.limits import MEGABYTE, UNPACKED_MB
 from knn_core.model.digits import corrections_of, examples_of
 from knn_core.model.model_file import is_model_file
 from knn_core.model.pipeline import Model
 from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.wording import count_of
 from ui.digits.training import Examples, Source, TrainingSet, files_of, title_of
+from ui.memory import Claim
 from ui.uploads import Upload
 
 MOST_CORRECTIONS = 5_000
 MOST_SETS = 10
+BYTES_PER_EXAMPLE = 3_000  # with its indexes
 MODEL = "model"
 
 
@@ -92,6 +94,7 @@ class Digits:
     waiting: list[Batch] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why the latest upload or correction was not taken
     undo: Undo | None = None
+    claim: Claim = field(default_factory=Claim)
 
     def __post_init__(self) -> None:
         self.training = self.sets[0]
@@ -108,24 +111,26 @@ class Digits:
         self.waiting.append(Batch(uploads, purpose))
 
     def take(self, batch: Batch, progress: Progress = no_progress) -> bool:
-        """True if it brought digits to show. What cannot be loaded changes nothing."""
-        try:
-            self._check_room(batch)
-            for upload in batch.models:
-                self._open_model(upload)
-            has_inputs = self._take_files(batch, progress)
-        except InputError as error:
-            self.problems, has_inputs = [*self.problems, str(error)], False
-        self.problems = self.problems + batch.opened[1]
-        return has_inputs
-
-    def _check_room(self, batch: Batch) -> None:
-        held = [*self.uploads, *(source for each in self.sets for source in (*each.sources, *each.tests))]
-        size = sum(source.size for source in held) + sum(len(upload.data) for upload in batch.uploads)
-        if size > (most := limits.UNPACKED_MB.value) * limits.MEGABYTE:
+        """True if it brought digits to show. What cannot be loaded is refused, and changes nothing."""
+        if (
+            self._held_bytes() + sum(len(upload.data) for upload in batch.uploads)
+            > UNPACKED_MB.value * MEGABYTE
+        ):
             raise InputError(
-                f"The files on this page would be over the limit of {most:,} MB: remove some first."
+                f"The files on this page would be over the limit of {UNPACKED_MB.value:,} MB: remove some."
             )
+        self.problems = list(dict.fromkeys(self.problems + batch.opened[1]))
+        for upload in batch.models:
+            self._open_model(upload)
+        return self._take_files(batch, progress)
+
+    def _held_bytes(self) -> int:
+        sources = [*self.uploads, *(source for each in self.sets for source in (*each.sources, *each.tests))]
+        return sum(source.size for source in sources)
+
+    def settle_claim(self) -> None:
+        own = 0 if self.training.is_built_in else len(self.training.examples.loaded.digits)
+        self.claim.size = self._held_bytes() + BYTES_PER_EXAMPLE * own
 
     def _open_model(self, upload: Upload) -> None:
         model = Model.from_bytes(upload.data, upload.name)

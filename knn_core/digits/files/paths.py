@@ -106,12 +106,13 @@ def digit_files(paths: Paths) -> list[File]:
     listed = _listed(paths)
     listed += [labels for path in listed if (labels := _labels_beside(path)) and labels not in listed]
     whole = [Path(os.path.normpath(path.absolute())).parts for path in listed]
-    shared = os.path.commonprefix([parts[:-1] for parts in whole])  # noqa: RUF071 (of tuples, not text)
-    # `corrections/*.txt` names the files of that folder, which says what they are.
-    skipped = len(shared) - bool(shared and role_of(shared[-1]) == CORRECTIONS and listed[0].suffix == ".txt")
-    return gather(
-        _files_at(path, "/".join(parts[skipped:])) for path, parts in zip(listed, whole, strict=True)
+    shared = len(os.path.commonprefix([parts[:-1] for parts in whole]))  # noqa: RUF071 (of tuples, not text)
+    # `corrections/*.txt` names the files of a folder that says what they are.
+    names = (
+        parts[-2:] if parts[-1].endswith(".txt") and role_of(parts[-2]) == CORRECTIONS else parts[shared:]
+        for parts in whole
     )
+    return gather(_files_at(path, "/".join(parts)) for path, parts in zip(listed, names, strict=True))
 
 
 def _labels_beside(path: Path) -> Path | None:
@@ -121,6 +122,8 @@ def _labels_beside(path: Path) -> Path | None:
 
 
 def _files_at(path: Path, name: str) -> list[File]:
+    if path.suffix == ".knn" and path.is_file():
+        raise InputError(f"{path} is a saved model, not digits: give it with -m, or to knn_core.load.")
     if not path.is_dir():
         return chosen_files(name, read_file(path))
     inside = list(islice(filter(Path.is_file, path.rglob("*")), ARCHIVE_ENTRIES.value + 1))
