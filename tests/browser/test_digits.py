@@ -2,6 +2,8 @@ import io
 import re
 import zipfile
 
+import pytest
+from PIL import ImageDraw
 from playwright.sync_api import expect
 
 from knn_core.digits.bitmaps import format_bitmap
@@ -22,7 +24,7 @@ def correct(visitor, label):
 
 
 def reading(visitor):
-    return visitor.page.locator(".st-key-reading code")
+    return visitor.page.locator(".proof .reading")
 
 
 def bitmap(row):
@@ -58,12 +60,62 @@ def test_a_correction_is_immediate_private_and_uploads_again(visit):
     visitor = correct(visit("digits"), "B")
     expect(visitor.metric("Read as")).to_have_text("B")
     saved_examples = visitor.download("Download my corrections")
-    assert zipfile.ZipFile(io.BytesIO(saved_examples)).namelist() == ["corrections/B_0.txt"]
+    assert zipfile.ZipFile(io.BytesIO(saved_examples)).namelist() == ["corrections/B_0 (correction).txt"]
 
     other = visit("digits")
     expect(other.metric("Read as")).to_have_text("3")
     expect(other.upload("digit_files", ("my_digits.zip", saved_examples)).metric("Read as")).to_have_text("B")
     expect(other.main).to_contain_text("from the built-in set and 1 correction of yours")
+    other.click("Your corrections").page.get_by_title("Remove this correction").click()
+    expect(other.metric("Read as")).to_have_text("3")
+    expect(other.click("Undo that").metric("Read as")).to_have_text("B")
+
+
+def test_a_saved_model_opens_for_another_visitor(visit):
+    model = correct(visit("digits?neighbours=40"), "B").download("Save model")
+    other = visit("digits").click("Open model").upload("digit_model", ("digits.knn", model))
+    expect(other.metric("Read as")).to_have_text("B")
+    expect(other.main).to_contain_text(re.compile(r"Neighbours \(k\)\s*40"))
+
+
+def test_every_box_of_a_hundred_digits_takes_a_click_at_its_centre(visit):
+    lines = ["".join(str((row + 3 * column) % 10) for column in range(10)) for row in range(10)]
+    visitor = visit("digits", viewport={"width": 1280, "height": 720})
+    visitor.upload("digit_files", ("page.png", saved(page(lines, height=40, pen=4))))
+    expect(reading(visitor)).to_have_text("\n".join(lines))
+    boxes, chosen = visitor.page.locator(".boxes button"), reading(visitor).locator("[aria-pressed=true]")
+    places = boxes.evaluate_all("boxes => boxes.map(box => box.getBoundingClientRect().toJSON())")
+    assert len(places) == 100 and places[0]["top"] < 220 and places[-1]["bottom"] < 720
+    for row, box in enumerate(places):
+        visitor.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        assert (chosen.get_attribute("data-row"), chosen.inner_text()) == (str(row), "".join(lines)[row])
+        if row % 33 == 0:
+            expect(visitor.metric("Read as")).to_have_text("".join(lines)[row])
+    expect(reading(correct(visitor.settle(), "x"))).to_have_text("\n".join(lines)[:-1] + "x")
+
+
+def test_proofreading(visit):
+    sheet = page(["42", "708"]).resize((600, 600))
+    ImageDraw.Draw(sheet).line(
+        [(400, 130), (480, 250), (390, 230), (490, 140), (430, 260), (440, 125)], "black", 10
+    )
+    visitor = visit("digits").upload("digit_files", ("a.png", saved(sheet.rotate(90, expand=True))))
+    characters, chosen = reading(visitor).locator("span"), visitor.page.locator(".boxes [aria-pressed=true]")
+    expect(reading(visitor.click("Rotate"))).to_contain_text("708")
+    visitor.page.get_by_role("button", name="Next doubtful").click()
+    expect(chosen).to_have_attribute("data-row", "2")
+    expect(reading(visitor.settle().click("Remove this mark"))).to_have_text("42\n708")
+
+    width = chosen.bounding_box()["width"]
+    visitor.page.get_by_role("button", name="Zoom in").click()
+    assert chosen.bounding_box()["width"] == pytest.approx(2 * width, abs=1)
+    characters.nth(3).click()
+    expect(visitor.metric("Read as")).to_have_text("0")
+    visitor.page.keyboard.press("ArrowRight")
+    visitor.page.keyboard.press("6")
+    expect(reading(visitor)).to_have_text("42\n706")
+    assert visitor.settle().download("Download text") == b"42\n706\n"
+    expect(visitor.click("This is one character").page.locator(".boxes button")).to_have_count(1)
 
 
 def test_the_phone_photo(visit, reference):
@@ -102,7 +154,13 @@ def test_uploads_outlive_a_bad_file_and_a_change_of_page(visit):
     expect(visitor.page.get_by_test_id("stAlert")).to_contain_text("3_1.txt, line 1: a bitmap's line has 32")
     expect(reading(visitor)).to_have_text("42\n708")
     expect(reading(visitor.go("Home").go("Digits"))).to_have_text("42\n708")
-    expect(correct(visitor, "9").page.locator(".st-key-reading code")).to_have_text("92\n708")
+    expect(reading(correct(visitor, "9"))).to_have_text("92\n708")
+    visitor.go("Home").page.go_back()
+    visitor.settle().upload("digit_files", ("second.png", saved(page(["5"]))))
+    expect(reading(visitor)).to_have_text(["92\n708", "5"])
+    reading(visitor).locator("span").first.click()
+    expect(visitor.page.locator(".boxes button")).to_have_count(5)
+    expect(visitor.page.locator(".knn-unsaved")).to_be_visible()
 
 
 def test_bitmaps_added_one_by_one_are_scored_together(visit):

@@ -8,7 +8,7 @@ from knn_core.digits.bitmaps import format_bitmap, parse_bitmap
 from knn_core.digits.files.book import book_zip
 from knn_core.digits.files.labels import believable, file_labels
 from knn_core.digits.files.loading import load_training
-from knn_core.digits.files.sources import chosen_files, split_roles
+from knn_core.digits.files.sources import chosen_files, gather, split_roles
 from knn_core.digits.sets import bitmaps_of, built_in_digits, digit_set, labels_of, names_of
 from knn_core.errors import InputError
 from knn_core.export.readings import readings_csv, readings_text
@@ -88,6 +88,28 @@ def test_strays_are_counted_and_bad_files_reported_and_the_rest_load():
 )
 def test_labels_from_names_and_folders(names, labels):
     assert file_labels(names) == labels
+
+
+@pytest.mark.parametrize(
+    ("uploads", "labels"),
+    [
+        ([["cat/a.txt", "dog/a.txt"], "bird_1.txt"], ["cat", "dog", "bird"]),
+        ([["cat/a.txt", "dog/a.txt"], ["set/ant_1.txt", "set/bee_1.txt"]], ["cat", "dog", "ant", "bee"]),
+        ([["cat/sample_1.txt"], ["dog/sample_1.txt"]], ["cat", "dog"]),
+    ],
+)
+def test_uploads_that_are_labelled_in_different_ways(uploads, labels):
+    files = gather(
+        chosen_files(
+            *(
+                (each, TEXT.encode())
+                if isinstance(each, str)
+                else ("a.zip", zipped(dict.fromkeys(each, TEXT)))
+            )
+        )
+        for each in uploads
+    )
+    assert labels_of(load_training(files, "set").digits) == labels
 
 
 def test_only_believable_labels_are_scored():

@@ -142,7 +142,17 @@ def test_a_photo_after_the_books_zip_is_read_with_the_built_in_set_unless_asked(
 def test_a_zip_of_other_signs_stays_in_use():
     pair = zipped({"train/hook/a.png": HOOK, "train/ring/a.png": RING, "test/ring/a.png": RING})
     shown = Page(neighbours="1").upload(Upload("pair.zip", pair))
-    assert shown.upload(Upload("new.png", HOOK)).texts[-1] == "hook"
+    assert shown.upload(Upload("new.png", HOOK)).texts == ["hook"]
+    assert shown.click("Read its test folder").texts == ["ring", "hook"]
+
+
+def test_a_set_can_be_built_one_label_at_a_time():
+    shown = Page().upload(Upload("hook_1.png", HOOK), purpose=TRAINING)
+    assert "Add examples of another label" in shown.status
+    assert shown.upload(Upload("ring_1.png", RING), purpose=TRAINING).digits.training.classes == (
+        "hook",
+        "ring",
+    )
 
 
 def test_pictures_are_cut_again_by_the_next_training_set(monkeypatch):

@@ -62,9 +62,10 @@ def _take(digits: Digits, batch: Batch, progress: Progress) -> None:
                 workspace().choices.set(TAB, "files")
         except InputError as error:
             digits.problems = [*digits.problems, str(error)]
+        finally:
+            if digits.training.opened and digits.training not in sets:
+                use_settings_of(digits.training.opened)
         digits.waiting[:] = [other for other in digits.waiting if other is not batch]
-        if digits.training.opened and digits.training not in sets:
-            use_settings_of(digits.training.opened)
 
 
 def show_problems(digits: Digits) -> None:

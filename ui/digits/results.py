@@ -136,14 +136,15 @@ def _show_read(read: Read) -> None:
     if sum(len(picture.rows) for picture in loaded.pictures) < len(loaded.digits) or "Mistakes" in views:
         views["All digits"] = partial(_show_all, read)
 
-    # An upload opens on what it brought, and then the view stays put.
-    chosen = read.choices
-    is_on_page = any(
-        context.digits.chosen == picture.rows[0] for picture in loaded.pictures if len(picture.rows) > 1
-    )
-    view = remember(
-        "digits.first_view", (chosen, list(views)), lambda: "Pictures" if is_on_page else next(iter(views))
-    )
+    def first_view() -> str:
+        """An upload opens on what it brought."""
+        row = context.digits.chosen
+        is_page = (
+            any(row == picture.rows[0] for picture in loaded.pictures) and not loaded.digits.answered[row]
+        )
+        return "Pictures" if is_page else next(iter(views))
+
+    view = remember("digits.first_view", (read.choices, list(views)), first_view)
     if results or len(views) > 1:
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             if results:
@@ -151,7 +152,7 @@ def _show_read(read: Read) -> None:
             if len(views) > 1:
                 names = {name: name for name in views}
                 view = widgets.buttons(
-                    "Show", names, "digits_view", view, chosen, label_visibility="collapsed"
+                    "Show", names, "digits_view", view, read.choices, label_visibility="collapsed"
                 )
     row = views[view]()
     if left_out := int((read.answers.is_corrected & loaded.digits.answered).sum()):

@@ -125,7 +125,16 @@ def _training_status(digits: Digits) -> None:
         )
         more = f" and {len(counts) - LABELS_IN_VIEW:,} more" if counts[LABELS_IN_VIEW:] else ""
         sentence += f" Labels: {listed}{more}."
+        sentence += "" if counts[1:] else " Add examples of another label, or all will be read as this one."
     st.caption(sentence)
+    if training.tests and digits.tested is not training:
+        st.button(
+            "Read its test folder",
+            on_click=digits.use,
+            args=(training,),
+            type="tertiary",
+            icon=":material/rule:",
+        )
     for other in digits.sets:
         if other is not training:
             label, icon = f"Use {plain(shortened(other.title, 24))}", ":material/swap_horiz:"

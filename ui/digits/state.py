@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from knn_core.dataset import Dataset
 from knn_core.digits.drawing import Strokes
-from knn_core.digits.files.loading import Contents, Edit, Loaded, Picture, load_inputs, load_training
+from knn_core.digits.files.loading import (
+    Contents,
+    Edit,
+    Loaded,
+    Picture,
+    load_inputs,
+    load_labelled,
+    load_training,
+)
 from knn_core.digits.files.paths import load_corrections
 from knn_core.digits.files.sources import CORRECTIONS, TRAINING, File, Roles, chosen_files, split_roles
 from knn_core.digits.sets import updated, without
@@ -120,8 +128,8 @@ class Digits:
                 f"The files on this page would be over the limit of {UNPACKED_MB.value:,} MB: remove some."
             )
         self.problems = list(dict.fromkeys(self.problems + batch.opened[1]))
-        for upload in batch.models:
-            self._open_model(upload)
+        while batch.models:  # each once, even if the reading is interrupted and starts again
+            self._open_model(batch.models.pop(0))
         return self._take_files(batch, progress)
 
     def _held_bytes(self) -> int:
@@ -222,9 +230,9 @@ class Digits:
     def _train(
         self, own: TrainingSet, sources: tuple[Source, ...], progress: Progress, new: Sequence[Source] = ()
     ) -> None:
-        loaded = load_training(files_of(sources), title_of(sources), progress, own.contents)
+        loaded = load_labelled(files_of(sources), title_of(sources), progress, own.contents)
         if new and own.sources and len(loaded.digits) == len(own.examples.loaded.digits):
-            load_training(files_of(new), title_of(new), progress, own.contents)  # says why they added nothing
+            load_labelled(files_of(new), title_of(new), progress, own.contents)  # says why they added nothing
         own.title, own.examples, own.sources, own.removed = title_of(sources), Examples(loaded), sources, {}
         self.use(own)
 

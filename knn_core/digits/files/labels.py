@@ -1,15 +1,33 @@
 """The label that a file's name or folder gives it: `3_7.txt` and `3/a.png` are both a 3."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
-from knn_core.digits.files.sources import role_of
+from knn_core.digits.files.sources import File, role_of
 
 # One character before `_`, or a word before `_` and a number. `3_7 (1).txt` is a copy of a 3.
 _IN_NAME = re.compile(r"([^_])_.*|(.{1,200})_\d+(?: .*|\(\d+\))?")
 _CAMERA_PREFIX = re.compile(r"(img|image|dscn?|pxl|photo|scan|screenshot|\d{8})($|_)", re.IGNORECASE)
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%_.]')
+
+
+def labels_of_files(files: Sequence[File]) -> list[str]:
+    """Each zip may be labelled in its own way. Zips of one class each are labelled together."""
+    labels = dict.fromkeys(files, "")
+
+    def label(group: list[File]) -> set[str]:
+        labels.update(zip(group, found := file_labels([file.name for file in group]), strict=True))
+        return set(found) - {""}
+
+    groups = defaultdict(list)
+    for file in files:
+        if file.kind in ("bitmap", "picture"):
+            groups[file.archive, "/" in file.name].append(file)
+    unsettled = [group for group in groups.values() if len(label(group)) < 2 and "/" in group[0].name]
+    label([file for group in unsettled for file in group])
+    return [labels[file] for file in files]
 
 
 def file_labels(names: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from knn_core.dataset import Dataset
 from knn_core.digits.bitmaps import check_count, is_table, looks_like_bitmap, parse_bitmap
 from knn_core.digits.files.arrays import Images, array_digits, paired_arrays
-from knn_core.digits.files.labels import believable, file_labels
+from knn_core.digits.files.labels import believable, labels_of_files
 from knn_core.digits.files.sources import CORRECTIONS, File
 from knn_core.digits.sets import ROW_BYTES, labelled, labels_of, names_of, packed, packed_set
 from knn_core.errors import InputError
@@ -84,11 +84,18 @@ class Content(NamedTuple):
 Contents = dict[File, dict[Hashable, Content]]
 
 
-def load_training(
+def load_labelled(
     files: Sequence[File], title: str, progress: Progress = no_progress, kept: Contents | None = None
 ) -> Loaded:
-    """Labelled examples, one to a file or row."""
-    loaded = _Loader(title, None, {}, {} if kept is None else kept).load(files, _labels(files), progress)
+    """Labelled digits, one to a file or row."""
+    return _Loader(title, None, {}, {} if kept is None else kept).load(
+        files, labels_of_files(files), progress
+    )
+
+
+def load_training(files: Sequence[File], title: str, progress: Progress = no_progress) -> Loaded:
+    """A whole training set. If it has one word for every label, that is only how its files are named."""
+    loaded = load_labelled(files, title, progress)
     classes = loaded.digits.classes or ()
     if len(classes) == 1 and len(classes[0]) > 1 and files[0].role != CORRECTIONS:
         raise InputError(f"{title}: every example has the label {classes[0][:40]!r}; {_HOW_TO_LABEL}")
@@ -105,14 +112,8 @@ def load_inputs(
     kept: Contents | None = None,
 ) -> Loaded:
     """Digits to be read by a training set with these classes. A picture may show many."""
-    labels = believable(_labels(files), classes)
+    labels = believable(labels_of_files(files), classes)
     return _Loader(title, cut, edits, {} if kept is None else kept).load(files, labels, progress)
-
-
-def _labels(files: Sequence[File]) -> list[str]:
-    is_single = [file.kind in ("bitmap", "picture") for file in files]
-    labels = iter(file_labels([file.name for file, single in zip(files, is_single, strict=True) if single]))
-    return [next(labels) if single else "" for single in is_single]
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knn_core.dataset import Dataset
-from knn_core.digits.files.loading import Loaded, load_training
+from knn_core.digits.files.loading import Loaded, load_labelled, load_training
 from knn_core.digits.files.sources import (
     CORRECTIONS,
     File,
@@ -70,7 +70,7 @@ def load_digits(
         name, compared_by(loaded.digits, pixels), corrections.digits, None, loaded.notes + corrections.notes
     )
     if test_folder:
-        tested = load_training(roles.others, title, part_of(progress, 1, 2))
+        tested = load_labelled(roles.others, title, part_of(progress, 1, 2))
         test = coded_like(without(tested.digits, found.corrections), found.training)
         found = found._replace(test=test, notes=found.notes + tested.notes)
     elif roles.training:
@@ -83,7 +83,7 @@ def load_digits(
 def load_corrections(files: Sequence[File], title: str) -> Loaded:
     if not files:
         return Loaded(no_digits())
-    loaded = load_training(files, title)
+    loaded = load_labelled(files, title)
     return Loaded(updated(no_digits(), loaded.digits), problems=loaded.problems)
 
 

@@ -43,6 +43,7 @@ class File(NamedTuple):
     read: Callable[[], bytes]
     kind: str  # "bitmap", "picture", "table", "array" or "stray"
     is_chosen: bool = False  # named by the user, not just found in a folder or a zip
+    archive: zipfile.ZipFile | None = None  # that holds it
 
     @property
     def holds_many(self) -> bool:
@@ -154,7 +155,9 @@ def _entries(archive: zipfile.ZipFile, name: str) -> Iterator[File]:
     for entry in archive.infolist():
         path = unflagged[entry].decode(encoding, "replace") if entry in unflagged else entry.filename
         if not path.endswith(("/", "\\")):
-            yield found_file(path, partial(_read_within_limit, archive, entry, name))
+            yield found_file(path, partial(_read_within_limit, archive, entry, name))._replace(
+                archive=archive
+            )
 
 
 def _encoding_of(paths: Iterable[bytes]) -> str:
