@@ -3,9 +3,9 @@ import json
 import subprocess
 import sys
 import zipfile
+from urllib.parse import urlencode
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import knn_core
 from knn_core.digits.bitmaps import format_bitmap
@@ -16,8 +16,8 @@ from knn_core.digits.files.sources import CORRECTIONS, TRAINING
 from knn_core.digits.sets import bitmaps_of, built_in_digits, labels_of, packed_set
 from knn_core.model.digits import readings
 from knn_core.model.pipeline import Model
-from knn_core.runtime.paths import DASHBOARD
 from tests.digits.writing import page, saved, zipped
+from tests.ui.tab import Tab
 from ui.digits import context
 from ui.digits.state import Digits
 from ui.uploads import Upload
@@ -30,20 +30,15 @@ TWO_CORRECTIONS = packed_set(built_in_digits().values[:2], ["x", "y"], ["", ""])
 CORRECTIONS_ZIP = Upload("my_digits.zip", book_zip({CORRECTIONS: TWO_CORRECTIONS}))
 
 
-class Page:
+class Page(Tab):
     def __init__(self, **link):
-        self.app = AppTest.from_file(str(DASHBOARD / "app.py"), default_timeout=120)
-        self.app.query_params.update(link)
-        self.app.switch_page("pages/digits.py")
-        self.run()
+        super().__init__(f"digits?{urlencode(link)}")
 
-    def run(self):
-        assert not self.app.run().exception
-        self.workspace = self.app.session_state["workspace"]
-        self.digits = self.workspace.part(Digits)
-        return self
+    @property
+    def digits(self):
+        return self.workspace.part(Digits)
 
-    def upload(self, *uploads, purpose=None):
+    def offer(self, *uploads, purpose=None):
         self.digits.offer(uploads, purpose)
         return self.run()
 
@@ -88,7 +83,7 @@ def bitmap_files(rows):
 
 
 def test_moving_k_neither_answers_nor_reads_again(monkeypatch):
-    shown = Page().upload(PHOTO)
+    shown = Page().offer(PHOTO)
     monkeypatch.delattr(context, "read_digits")
     monkeypatch.delattr(loading, "_Loader")
     shown.app.slider[0].set_value(9)
@@ -100,63 +95,63 @@ def test_a_link_may_hold_a_k_beyond_the_usual_slider():
 
 
 def test_a_damaged_zip_changes_nothing():
-    shown = Page().upload(BOOK)
+    shown = Page().offer(BOOK)
     before = (shown.digits.training, shown.digits.loaded())
-    shown.upload(Upload("cut.zip", BOOK.data[:-30]))
+    shown.offer(Upload("cut.zip", BOOK.data[:-30]))
     assert (shown.digits.training, shown.digits.loaded()) == before
     assert "is not a zip file" in shown.app.error[0].value
 
 
 def test_a_name_becomes_a_label_once_the_training_set_has_that_class():
-    shown = Page().upload(Upload("hook_1.png", HOOK))
+    shown = Page().offer(Upload("hook_1.png", HOOK))
     assert labels_of(shown.digits.loaded().digits) == [""]
-    assert labels_of(shown.upload(SIGNS, purpose=TRAINING).digits.loaded().digits) == ["hook"]
+    assert labels_of(shown.offer(SIGNS, purpose=TRAINING).digits.loaded().digits) == ["hook"]
     assert shown.status.endswith("Labels: hook\xa0(1), ring\xa0(1).")
 
 
 def test_examples_add_up_across_a_change_of_page_and_come_out_one_at_a_time():
-    shown = Page().upload(*bitmap_files(slice(0, 4900, 100)), purpose=TRAINING)
-    shown.app.switch_page("app.py").run().switch_page("pages/digits.py")
-    assert shown.upload(Upload("7_1.png", HOOK), purpose=TRAINING).status.startswith("Trained on 50 examples")
+    shown = Page().offer(*bitmap_files(slice(0, 4900, 100)), purpose=TRAINING)
+    shown.go("").go("digits")
+    assert shown.offer(Upload("7_1.png", HOOK), purpose=TRAINING).status.startswith("Trained on 50 examples")
     assert shown.click("0_0.txt").status.startswith("Trained on 49 examples")
 
 
 def test_a_set_that_was_put_away_is_not_mixed_with_the_next_nor_lost():
-    shown = Page().upload(SIGNS, purpose=TRAINING).click("Use the built-in set")
-    shown.upload(*bitmap_files(slice(0, 3000, 1000)), purpose=TRAINING)
+    shown = Page().offer(SIGNS, purpose=TRAINING).click("Use the built-in set")
+    shown.offer(*bitmap_files(slice(0, 3000, 1000)), purpose=TRAINING)
     assert shown.status.startswith("Trained on 3 examples from 3 files")
     assert shown.click("Use signs.zip").status.startswith("Trained on 2 examples")
 
 
 def test_a_photo_after_the_books_zip_is_read_with_the_built_in_set_unless_asked():
-    shown = Page().upload(BOOK)
-    assert (shown.status[:23], len(shown.texts)) == ("Trained on 513 examples", 171)
-    assert (shown.upload(PHOTO).texts, shown.status) == (
+    shown = Page().offer(BOOK)
+    assert (shown.status[:23], len(shown.texts)) == ("Trained on 534 examples", 178)
+    assert (shown.offer(PHOTO).texts, shown.status) == (
         ["42"],
-        "Trained on 6,837 examples from the built-in set.",
+        "Trained on 7,117 examples from the built-in set.",
     )
-    assert (len(shown.click("Use book.zip").texts), shown.status[:23]) == (172, "Trained on 513 examples")
-    assert shown.upload(Upload("b.png", RING)).status.startswith("Trained on 513 examples")
+    assert (len(shown.click("Use book.zip").texts), shown.status[:23]) == (179, "Trained on 534 examples")
+    assert shown.offer(Upload("b.png", RING)).status.startswith("Trained on 534 examples")
 
 
 def test_a_zip_of_other_signs_stays_in_use():
     pair = zipped({"train/hook/a.png": HOOK, "train/ring/a.png": RING, "test/ring/a.png": RING})
-    shown = Page(neighbours="1").upload(Upload("pair.zip", pair))
-    assert shown.upload(Upload("new.png", HOOK)).texts == ["hook"]
+    shown = Page(neighbours="1").offer(Upload("pair.zip", pair))
+    assert shown.offer(Upload("new.png", HOOK)).texts == ["hook"]
     assert shown.click("Read its test folder").texts == ["ring", "hook"]
 
 
 def test_a_set_can_be_built_one_label_at_a_time():
-    shown = Page().upload(Upload("hook_1.png", HOOK), purpose=TRAINING)
+    shown = Page().offer(Upload("hook_1.png", HOOK), purpose=TRAINING)
     assert "Add examples of another label" in shown.status
-    assert shown.upload(Upload("ring_1.png", RING), purpose=TRAINING).digits.training.classes == (
+    assert shown.offer(Upload("ring_1.png", RING), purpose=TRAINING).digits.training.classes == (
         "hook",
         "ring",
     )
 
 
 def test_pictures_are_cut_again_by_the_next_training_set(monkeypatch):
-    shown, cut_by = Page().upload(PHOTO).upload(SIGNS, purpose=TRAINING).click("Use the built-in set"), []
+    shown, cut_by = Page().offer(PHOTO).offer(SIGNS, purpose=TRAINING).click("Use the built-in set"), []
     examples = shown.digits.sets[1].examples
     cut = examples.cut
     monkeypatch.setattr(examples, "cut", lambda file, edit: cut_by.append(file.name) or cut(file, edit))
@@ -165,46 +160,46 @@ def test_pictures_are_cut_again_by_the_next_training_set(monkeypatch):
 
 
 def test_photos_add_up_and_each_can_be_closed():
-    shown = Page().upload(PHOTO).upload(Upload("b.png", HOOK)).upload(Upload("c.png", RING))
+    shown = Page().offer(PHOTO).offer(Upload("b.png", HOOK)).offer(Upload("c.png", RING))
     assert (shown.texts, shown.app.metric[0].value) == (["42", "7", "0"], "0")
     assert shown.click("b.png").texts == ["42", "0"]
 
 
 def test_closing_a_corrections_zip_removes_its_corrections_alone():
-    shown = Page().upload(PHOTO).correct("9").upload(CORRECTIONS_ZIP)
+    shown = Page().offer(PHOTO).correct("9").offer(CORRECTIONS_ZIP)
     assert shown.corrections == ["9", "x", "y"]
     assert (shown.click("my_digits.zip").corrections, shown.texts) == (["9"], ["92"])
 
 
 def test_corrections_belong_to_their_training_set():
-    shown = Page().correct("B").upload(SIGNS, purpose=TRAINING)
+    shown = Page().correct("B").offer(SIGNS, purpose=TRAINING)
     assert shown.corrections == []
     assert shown.correct("C").click("Use the built-in set").corrections == ["B"]
     assert shown.click("signs.zip").click("Undo that").corrections == ["C"]
 
 
 def test_forgetting_can_be_undone():
-    shown = Page().upload(CORRECTIONS_ZIP).correct("B")
+    shown = Page().offer(CORRECTIONS_ZIP).correct("B")
     assert (shown.click("Forget them").corrections, shown.app.metric[0].value) == ([], "3")
     assert (shown.click("Undo that").corrections, shown.app.metric[0].value) == (["x", "y", "B"], "B")
 
 
 def test_unpacked_corrections_restore():
     archive = zipfile.ZipFile(io.BytesIO(CORRECTIONS_ZIP.data))
-    shown = Page().upload(*(Upload(name.split("/")[1], archive.read(name)) for name in archive.namelist()))
+    shown = Page().offer(*(Upload(name.split("/")[1], archive.read(name)) for name in archive.namelist()))
     assert (shown.corrections, shown.digits.inputs) == (["x", "y"], ())
 
 
 def test_only_unsaved_work_holds_the_visitor_back():
-    assert not Page().upload(CORRECTIONS_ZIP).is_unsaved
+    assert not Page().offer(CORRECTIONS_ZIP).is_unsaved
     assert Page().correct("B").is_unsaved
-    assert Page().upload(SIGNS, purpose=TRAINING).is_unsaved
-    shown = Page().upload(PHOTO)
+    assert Page().offer(SIGNS, purpose=TRAINING).is_unsaved
+    shown = Page().offer(PHOTO)
     assert (shown.is_unsaved, shown.click("photo.png").is_unsaved) == (True, False)
 
 
 def test_rotating_removing_and_one_character():
-    shown = Page().upload(Upload("a.png", saved(page(["427"]).rotate(90, expand=True))))
+    shown = Page().offer(Upload("a.png", saved(page(["427"]).rotate(90, expand=True))))
     assert shown.click("Rotate").texts == ["427"]
     assert shown.click("Remove this mark").texts == ["27"]
     assert shown.click("Bring back 1 mark").texts == ["427"]
@@ -212,9 +207,18 @@ def test_rotating_removing_and_one_character():
     assert len(shown.run().digits.loaded().digits) == 1
 
 
+def test_the_sweep_takes_the_visitors_digits_and_hands_back_its_model():
+    shown = Page(sweep="digits", digits_metric="manhattan").offer(BOOK).correct("x").go("k_sweep")
+    assert "535 examples from book.zip, and 177 to test on" in shown.text
+    errors = shown.metric("Errors")
+    next(button for button in shown.app.button if button.label.startswith("Use ")).click()
+    assert "Manhattan" in shown.run().go("digits").text
+    assert shown.metric("Errors") == errors
+
+
 def test_a_model_of_a_table_is_sent_to_its_own_page():
     data = knn_core.fit({"x": [0.5, 1.5, 2.5, 3.5], "y": list("abab")}, target="y").to_bytes()
-    assert "open it on the Explore page" in Page().upload(Upload("a.knn", data)).app.error[0].value
+    assert "open it on the Explore page" in Page().offer(Upload("a.knn", data)).app.error[0].value
 
 
 @pytest.mark.parametrize(
@@ -225,7 +229,7 @@ def test_a_model_of_a_table_is_sent_to_its_own_page():
 def test_the_page_the_command_and_python_agree_before_and_after_saving(tmp_path, link):
     photo, path = tmp_path / "a.png", tmp_path / "digits.knn"
     photo.write_bytes(saved(page(["0123456789"])))
-    shown = Page(**link).upload(Upload(photo.name, photo.read_bytes())).correct("ring")
+    shown = Page(**link).offer(Upload(photo.name, photo.read_bytes())).correct("ring")
     (text,) = shown.texts
     assert text.startswith("ring ")
     model = next(iter(shown.kept("digits.explanations").values())).model
@@ -233,7 +237,7 @@ def test_the_page_the_command_and_python_agree_before_and_after_saving(tmp_path,
     model.save(path)
 
     reopened = (
-        Page().upload(Upload(photo.name, photo.read_bytes())).upload(Upload(path.name, path.read_bytes()))
+        Page().offer(Upload(photo.name, photo.read_bytes())).offer(Upload(path.name, path.read_bytes()))
     )
     assert (reopened.texts, reopened.corrections) == ([text], ["ring"])
     assert link.items() <= {key: value for key, (value,) in reopened.workspace.link.items()}.items()

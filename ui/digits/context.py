@@ -71,10 +71,15 @@ class Context:
 
         return remember(f"digits.model.{self.pixels}", (examples, corrections, self.settings), fit)
 
+    @property
+    def tuned_from(self) -> Settings | None:
+        opened, plain = self.digits.training.opened, replace(SETTINGS, balanced=self.settings.balanced)
+        return ((opened and opened.tuned_from) or plain) if self.is_tuned else None
+
     @cached_property
     def model(self) -> Model:
         k = min(self.k, len(self.fitted.training))
-        return replace(self.fitted, k=k, tuned_from=SETTINGS if self.is_tuned else None)
+        return replace(self.fitted, k=k, tuned_from=self.tuned_from)
 
     @cached_property
     def _codes(self) -> dict[str, int]:

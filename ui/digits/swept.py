@@ -24,7 +24,8 @@ class SweptDigits(NamedTuple):
     pixels: bool
     # They may come from several uploads and from corrections, so they go into one new zip.
     zip: Callable[[], bytes] | None  # None for the built-in set alone
-    settings: Settings = SETTINGS
+    settings: Settings = SETTINGS  # the plain ones
+    tuned: Settings | None = None  # while the Digits page answers with a tuned model
     use: Callable[[int | None, Settings, Settings | None], None] = use_settings
 
 
@@ -48,4 +49,7 @@ def swept_digits() -> SweptDigits:
         content = None if is_built_in else partial(book_zip, {"trainingDigits": training, "testDigits": test})
         return SweptDigits(own.title, training, test or None, context.pixels, content)
 
-    return remember("digits.swept", (own.examples, own.corrections, loaded, context.pixels), build)
+    swept = remember("digits.swept", (own.examples, own.corrections, loaded, context.pixels), build)
+    return swept._replace(
+        settings=context.tuned_from or context.settings, tuned=context.tuned_from and context.settings
+    )

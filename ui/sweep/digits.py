@@ -63,4 +63,5 @@ def digits_subject(frame: Frame) -> Subject:
         settings_controls=controls,
         page=DIGITS.title,
         use=use,
+        tuned=Tuned(digits.tuned) if digits.tuned else None,
     )

@@ -24,8 +24,7 @@ def read_pixel_table(data: bytes, name: str, progress: Progress) -> tuple[Datase
     parsed = parse(data, name)
     check_count(len(parsed.lines), name)
     label_cells, pixel_cells = _columns(parsed)
-    greys, problems = _greys(pixel_cells, parsed)
-    usable = np.flatnonzero(np.isfinite(greys).all(axis=(1, 2)))
+    greys, usable, problems = _greys(pixel_cells, parsed)
     rows, values = grey_bitmaps(greys, usable, progress)
     if len(blank := np.setdiff1d(usable, rows)):
         problems.append(f"{name}, {name_lines(parsed.lines[blank])}: the digit is blank.")
@@ -73,20 +72,24 @@ def _pixels_by_position(cells: list[Cells], names: list[str], name: str) -> list
     return list(range(spare - 1, len(cells) - 1) if is_last else range(spare, len(cells)))
 
 
-def _greys(columns: list[Cells], parsed: Parsed) -> tuple[np.ndarray, list[str]]:
-    """(rows, side, side), with NaN for a cell that holds no number."""
-    greys = np.empty((len(columns), len(parsed.lines)), np.float32)
+def _greys(columns: list[Cells], parsed: Parsed) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """(rows, side, side), in bytes if they fit; and the rows in which every cell holds a number."""
+    greys, is_bad = np.zeros((len(columns), len(parsed.lines)), np.uint8), np.zeros(len(parsed.lines), bool)
     for position, cells in enumerate(columns):
         # On a copy, so that the numbers are not also kept in double precision.
-        greys[position] = replace(cells).numbers.clip(-1e30, 1e30)
-    bad_rows = np.flatnonzero(np.isnan(greys).any(axis=0))
+        numbers = replace(cells).numbers.clip(-1e30, 1e30)
+        is_bad |= np.isnan(numbers)
+        numbers = np.nan_to_num(numbers, copy=False)
+        if greys.dtype == np.uint8 and (numbers != numbers.clip(0, 255).round()).any():
+            greys = greys.astype(np.float32)
+        greys[position] = numbers
     problems = []
-    if len(bad_rows):
-        example = columns[int(np.isnan(greys[:, bad_rows[0]]).argmax())].text(bad_rows[0])
-        lines = name_lines(parsed.lines[bad_rows])
+    if is_bad.any():
+        row, lines = int(is_bad.argmax()), name_lines(parsed.lines[is_bad])
+        example = next(cells.text(row) for cells in columns if np.isnan(replace(cells).numbers[row]))
         problems.append(f"{parsed.name}, {lines}: a grey value must be a number, not {quote(example)}.")
     side = isqrt(len(columns))
-    return greys.T.reshape(-1, side, side), problems
+    return greys.T.reshape(-1, side, side), np.flatnonzero(~is_bad), problems
 
 
 def _label(cells: Cells, row: int) -> str:
