@@ -17,6 +17,7 @@ Draw = Callable[[np.random.Generator, int, int], np.ndarray]
 
 TREES = ("pykdtree", "pykdtree, leaves of 48", "scipy")
 BRUTE = ("faiss", "scikit-learn brute")
+CONVERTING = ("faiss, from float64",)
 BINARY = ("faiss binary", "faiss binary, counting")
 
 
@@ -133,11 +134,11 @@ GROUPS = {
     ],
     "few": [
         *(
-            case(noise, 50_000, queries, columns, 10, ("faiss",))
+            case(noise, 50_000, queries, columns, 10, CONVERTING)
             for columns in (3, 12, 64)
             for queries in (1, 30)
         ),
-        case(noise, 1_000_000, 1, 12, 10, ("faiss",)),
+        case(noise, 1_000_000, 1, 12, 10, CONVERTING),
         case(bitmaps, 20_000, 1, 1024, 10, BINARY),
     ],
     "shapes": [

@@ -70,6 +70,8 @@ PEERS = {
     "scipy": peer(with_scipy, as_float64),
     "scikit-learn brute": peer(with_scikit_learn, as_float64),
     "faiss": peer(with_faiss, as_float32),
+    # Converting is timed too, where it is most of the work for both sides.
+    "faiss, from float64": peer(with_faiss, as_float64),
     # Packing is timed, as it is for us: both start from one byte per pixel.
     "faiss binary": peer(partial(with_faiss_bits, heap=True), np.asarray),
     "faiss binary, counting": peer(partial(with_faiss_bits, heap=False), np.asarray),

@@ -14,6 +14,7 @@ def warm_up() -> None:
     values = np.random.default_rng(0).random((100, 3))
     for classes in (("A", "B"), None):
         model = Model.fit(Dataset.from_numbers(values, np.arange(len(values)) % 2, classes), Settings())
+        model.knn.prepare()
         model.vote(model.training)
         model.knn.voters(values[:1], 1)
     Model.fit(built_in_digits(), Settings()).vote(built_in_digits().take(slice(300)))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from knn_core.dataset import Dataset
 from knn_core.features.base import Features, additive, require
 from knn_core.runtime.compiling import compiled
-from knn_core.runtime.parallel import run_in_slices
+from knn_core.runtime.parallel import lazy, run_in_slices
 from knn_core.search import Index, Searchable
 from knn_core.search.cosine import directions
 from knn_core.search.grouping import read_only
@@ -99,7 +98,7 @@ class Scaling(Features):
     def medians(self) -> np.ndarray:
         return self._medians_of(np.ones(len(self.fills), bool))
 
-    @cached_property
+    @lazy
     def _known_medians(self) -> np.ndarray:
         return self.fills.copy()
 
@@ -109,7 +108,7 @@ class Scaling(Features):
             self._known_medians[column] = _median(self.values[:, column])
         return self._known_medians
 
-    @cached_property
+    @lazy
     def _seen_codes(self) -> dict[int, np.ndarray]:
         columns = np.flatnonzero(self.nominal).tolist()
         return {column: np.flatnonzero(np.bincount(self.values[:, column].astype(int))) for column in columns}
@@ -124,7 +123,7 @@ class Scaling(Features):
         missing = np.isnan(values)
         return np.where(missing, self._medians_of(missing.any(axis=0)), values) if missing.any() else values
 
-    @cached_property
+    @lazy
     def _rules(self) -> np.ndarray:
         clipped = ~self.nominal & self.clip
         bounds = np.where(clipped, self.low, -np.inf), np.where(clipped, self.high, np.inf)

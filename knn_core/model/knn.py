@@ -1,7 +1,6 @@
 """kNN on points as they are given: one search, and the vote at many values of k."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from knn_core.errors import InputError
 from knn_core.model import voting
 from knn_core.model.electorate import Electorate, resolve_pools
 from knn_core.model.voting import NOBODY, Answers, LeftOut
-from knn_core.runtime.parallel import Progress, no_progress
+from knn_core.runtime.parallel import Progress, lazy, no_progress
 from knn_core.search import Index, Neighbours, Searchable
 from knn_core.search.grouping import stretches
 from knn_core.settings import Settings
@@ -58,15 +57,15 @@ class KNN:
         if isinstance(self.index, Index):
             self.index.prepare()
 
-    @cached_property
+    @lazy
     def _class_sizes(self) -> np.ndarray | None:
         return np.bincount(self._target, minlength=self._classes) if self._classes else None
 
-    @cached_property
+    @lazy
     def _electorate(self) -> Electorate:
         return Electorate.of(self.index.point_of_row, self.index.counts, self._target, self._class_sizes)
 
-    @cached_property
+    @lazy
     def _with_pools(self) -> tuple[Electorate, np.ndarray]:
         """The electorate of the points and then the pools, and each point's pool."""
         assert isinstance(self.index, Index)
@@ -198,7 +197,7 @@ class KNN:
         """Up to `most` training rows, evenly spread over the points: the same points for any row order."""
         return self._rows_by_point[1][np.linspace(0, self._rows - 1, min(most, self._rows), dtype=int)]
 
-    @cached_property
+    @lazy
     def _rows_by_point(self) -> tuple[np.ndarray, np.ndarray]:
         if isinstance(self.index, Index):
             return self.index.groups.bounds, self.index.groups.order

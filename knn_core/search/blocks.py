@@ -57,7 +57,7 @@ class BlockScan:
     def _order(self, rows: Rows) -> np.ndarray:
         """One that keeps near rows together."""
         if self._is_in_order or len(rows) <= WIDTH:
-            return np.arange(len(rows))
+            return np.arange(len(rows), dtype=np.int32)
         leading = np.empty((len(rows), self._leading))
         run_in_slices(
             lambda part: np.copyto(leading[part], self._frame.place(rows, part, self._leading)), *rows.shape
@@ -81,7 +81,7 @@ class BlockScan:
 
     def arrange(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The queries are placed task by task, which takes no more time and far less memory."""
-        return queries[:, :0], self._order(Rows(queries, queries.shape[1]))
+        return queries[:, :0], self._order(Rows(queries, queries.shape[1])).astype(np.int64)
 
     def propose(
         self, queries: np.ndarray, placed: np.ndarray, k: int, room: int, crowded: bool

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.runtime.parallel import Progress, no_progress, run_in_slices
+from knn_core.runtime.parallel import Progress, lazy, no_progress, run_in_slices
 from knn_core.search import bits, cosine
 from knn_core.search.choice import AT_ONCE, NARROW, few_queries
 from knn_core.search.exact import METRIC_CODES, Space, cut_to_nearest
@@ -54,47 +54,58 @@ class Index:
             self._rows = Rows(self._words, self._columns, (partial(bits.unpack, columns=self._columns),))
         elif transform is None:
             self._rows = Rows(_finite(given, copy=np.may_share_memory(given, rows)), given.shape[1])
-        self._forget_set_up()
-
-    def _forget_set_up(self) -> None:
-        self._merged: tuple[Groups, np.ndarray, Methods] | None = None
         self._glanced = 0
 
     def __getstate__(self) -> dict[str, Any]:
         # The set-up is laid out for this CPU, and is quickly done again.
-        return {name: value for name, value in vars(self).items() if name != "_merged"}
+        return {name: value for name, value in vars(self).items() if name != "_set_up"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._forget_set_up()
+    @lazy
+    def _set_up(self) -> Methods:
+        space = self._space(self._rows)
+        rows, is_narrow = space.points, space.points.columns <= NARROW
+        if rows.steps and self._words is None and (is_narrow or len(rows) * rows.columns <= HELD_CELLS):
+            rows = rows.computed()
+        # Wide rows are merged as they were given. Any that the steps make equal still tie.
+        groups = self._group(rows.values if is_narrow else self._rows.values)
+        if is_narrow:
+            points = Rows(read_only(take_rows(rows.values, groups.firsts())), rows.columns)
+        else:
+            points = replace(rows, chosen=groups.firsts())
+        words = None if self._words is None else take_rows(self._words, groups.firsts())
+        return Methods(space._replace(points=points), words, groups, self._method)
+
+    @property
+    def is_set_up(self) -> bool:
+        return "_set_up" in vars(self)
+
+    @lazy
+    def point_of_row(self) -> np.ndarray:
+        """(rows,) int32"""
+        return self.groups.group_of_row()
 
     @property
     def groups(self) -> Groups:
         """The rows at each point."""
-        return self._merge()[0]
-
-    @property
-    def point_of_row(self) -> np.ndarray:
-        """(rows,) int32"""
-        return self._merge()[1]
+        return self._set_up.groups
 
     @property
     def counts(self) -> np.ndarray:
         """(points,) int32: the rows at each point."""
-        return self._merge()[2].counts
+        return self._set_up.counts
 
     @property
     def pool_of_point(self) -> np.ndarray:
         """(points,) int32, for reading the result of a search with `ties="pooled"`."""
-        return self._merge()[2].pools.pool_of_point
+        return self._set_up.pools.pool_of_point
 
     def has_pools(self, k: int) -> bool:
         """Whether a search for k would make use of them."""
-        return self._merge()[2].has_pools(k)
+        return self._set_up.has_pools(k)
 
     def prepare(self) -> None:
         """Do now what the first large search would do."""
-        self._merge()[2].choose(PREPARED_QUERIES, PREPARED_K, self._words is not None, "every")
+        self._set_up.choose(PREPARED_QUERIES, PREPARED_K, self._words is not None, "every")
 
     def search(
         self,
@@ -122,7 +133,7 @@ class Index:
         Each finds itself, so leave-one-out asks for k + 1.
         """
         self._check_k(k)
-        groups, _, methods = self._merge()
+        groups, methods = self.groups, self._set_up
         points = methods.space.points
         if methods.words is not None:
             distinct = methods.words
@@ -138,7 +149,7 @@ class Index:
         Equally near rows come in no set order, since that of `search` follows from the merging.
         """
         self._glanced += len(queries) + -len(queries) % AT_ONCE
-        if self._merged or self._method or not len(queries) or self._glanced > few_queries(self._columns):
+        if self.is_set_up or self._method or not len(queries) or self._glanced > few_queries(self._columns):
             return None
         queries, packed = self._checked(queries, k)
         space, k, rows = self._space(self._rows), int(k), len(self._rows)
@@ -203,24 +214,6 @@ class Index:
         space = self._space(self._rows)
         return group_by_hash(rows) if space.points.columns > NARROW else group_in_space(rows, space.mismatch)
 
-    def _merge(self) -> tuple[Groups, np.ndarray, Methods]:
-        # Two threads may both do it. A lock could stall the pool, which this needs.
-        if self._merged is None:
-            space = self._space(self._rows)
-            rows, is_narrow = space.points, space.points.columns <= NARROW
-            if rows.steps and self._words is None and (is_narrow or len(rows) * rows.columns <= HELD_CELLS):
-                rows = rows.computed()
-            # Wide rows are merged as they were given. Any that the steps make equal still tie.
-            groups = self._group(rows.values if is_narrow else self._rows.values)
-            if is_narrow:
-                points = Rows(read_only(take_rows(rows.values, groups.firsts())), rows.columns)
-            else:
-                points = replace(rows, chosen=groups.firsts())
-            words = None if self._words is None else take_rows(self._words, groups.firsts())
-            methods = Methods(space._replace(points=points), words, groups, self._method)
-            self._merged = groups, groups.group_of_row(), methods
-        return self._merged
-
     def _run(
         self,
         distinct: np.ndarray,
@@ -232,8 +225,7 @@ class Index:
         ties: Ties,
     ) -> None:
         """Search one row of each group of equal queries."""
-        methods = self._merge()[2]
-        searcher, counts, seconds = methods.choose(len(distinct), int(k), packed, ties)
+        searcher, counts, seconds = self._set_up.choose(len(distinct), int(k), packed, ties)
         if packed and not isinstance(searcher, bits.BitScan):
             distinct = bits.unpack(distinct, self._columns)
         Job(searcher, read_only(counts), distinct, groups, int(k), consume).run(seconds, progress)

@@ -1,9 +1,8 @@
 """The ways to search one set of points, each laid out when it is first chosen."""
 
-from functools import cached_property
-
 import numpy as np
 
+from knn_core.runtime.parallel import lazy
 from knn_core.search.bits import BitScan
 from knn_core.search.blocks import BlockScan
 from knn_core.search.choice import NARROW, pick_method, query_seconds
@@ -18,17 +17,15 @@ _LOOKUP_SECONDS = 2e-6
 
 
 class Methods:
-    # Two threads may both lay one out. A lock could stall the pool, which that needs.
-
     def __init__(self, space: Space, words: np.ndarray | None, groups: Groups, forced: str | None) -> None:
         """`words` are the points as bits, if they are all 0 or 1. `forced` overrules the choice."""
-        self.space, self.words, self._depths, self._forced = space, words, groups.depths, forced
+        self.space, self.words, self.groups, self._forced = space, words, groups, forced
         self.counts = groups.sizes()
         self._categories = Categories(space)
         self._searchers: dict[tuple[str, bool], Searcher] = {}
         self._asked = 0
 
-    @cached_property
+    @lazy
     def pools(self) -> Pools:
         return Pools(self.space, self.counts, self._categories)
 
@@ -66,7 +63,7 @@ class Methods:
         return searcher
 
     def _lay_out(self, method: str, pooled: bool) -> Searcher:
-        space, depths = (self.pools.coarse, self.pools.depths) if pooled else (self.space, self._depths)
+        space, depths = (self.pools.coarse, self.pools.depths) if pooled else (self.space, self.groups.depths)
         if method == "bits" and self.words is not None:
             return BitScan(self.words, space.squared)
         if method == "plain":

@@ -117,7 +117,7 @@ def _plan_visits(blocks: Blocks, squared: bool, queries: A, batch: Batch) -> Non
 
 
 @inlined
-def _score_gap(gap: float, cost: float, squared: bool) -> float:
+def _score_gap(gap: np.float32, cost: np.float32, squared: bool) -> np.float32:
     """A gap below 0 is an overlap."""
     gap = max(gap, np.float32(0))
     return min(gap, np.float32(1)) * cost if cost > 0 else gap * gap if squared else gap

@@ -64,7 +64,7 @@ def lay_out(
         aligned((count * STRIPS, int(stages[-1, 1]), STRIP), np.float32),
         aligned((count * STRIPS, len(stages), STRIP), np.float32),
         aligned((count * STRIPS, STRIP), np.float32),
-        order.astype(np.int32),
+        order.astype(np.int32, copy=False),
         np.empty((count, leading, 2), np.float32),
         costs.astype(np.float32),
         stages,

@@ -65,7 +65,7 @@ def test_the_set_up_waits_until_the_queries_pay_for_it(table):
     model, is_set_up = Model.fit(rows, Settings()), []
     for _ in range(30):
         model.vote(rows.take(slice(1)))
-        is_set_up.append(model.knn.index._merged is not None)
+        is_set_up.append(model.knn.index.is_set_up)
     assert is_set_up[:3] == [False] * 3
     assert is_set_up[-1]
 

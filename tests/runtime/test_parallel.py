@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from knn_core.runtime.parallel import THREADS, part_of, run_in_slices, run_in_turns, run_tasks
+from knn_core.runtime.parallel import THREADS, lazy, part_of, run_in_slices, run_in_turns, run_tasks
 
 
 def test_results_come_in_task_order():
@@ -78,6 +78,23 @@ def test_long_tasks_take_turns_and_can_be_stopped_midway():
     with pytest.raises(InterruptedError):
         run_in_turns([endless(name) for name in range(THREADS + 1)], 10**6, watch)
     assert shares == sorted(shares)
+
+
+def test_one_objects_lazy_value_does_not_wait_for_anothers():
+    both_inside = threading.Barrier(2, timeout=10)
+
+    class Slow:
+        @lazy
+        def value(self):
+            return both_inside.wait()
+
+    first, second = Slow(), Slow()
+    other = threading.Thread(target=lambda: first.value)
+    other.start()
+    own = second.value
+    other.join()
+    assert {own, first.value} == {0, 1}
+    assert second.value == own
 
 
 @pytest.mark.parametrize(("rows", "cells_per_row"), [(0, 5), (7, 0), (7, 10**9), (100_000, 30)])

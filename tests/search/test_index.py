@@ -199,7 +199,7 @@ def test_a_search_that_is_far_slower_than_expected_comes_back_in_short_steps(met
         "euclidean",
         method=method,
     )
-    searcher = index._merge()[2].choose(1, 1, False, "every")[0]
+    searcher = index._set_up.choose(1, 1, False, "every")[0]
     queries = rng.normal(size=(8000, 2)) * 1e-6
     sizes = searcher.propose(queries, queries, 1, 200, False).sizes
     assert sizes[0] != UNTRIED
