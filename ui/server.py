@@ -54,7 +54,7 @@ def _free_departed_visitors(sessions: Any) -> None:
 
 @contextmanager
 def dropping_gone_widgets() -> Iterator[None]:
-    """Around a run. Streamlit keeps the callback of every widget that it ever drew, and so a removed table."""
+    """Around a run. Streamlit keeps the callback of every widget it ever drew, and so a removed table."""
     context: Any = get_script_run_ctx()
     known = context.session_state._state._new_widget_state.widget_metadata
     before = dict(known)

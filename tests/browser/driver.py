@@ -22,7 +22,7 @@ SETTLED = """() => {
     && document.querySelector('[data-testid=stElementContainer]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], .knn-plot:not([data-draws])');
   window.quietPolls = quiet ? (window.quietPolls ?? 0) + 1 : 0;
-  return window.quietPolls > 6;
+  return window.quietPolls > 8;
 }"""
 SCREEN = """main => ({
   text: main.innerText,

@@ -10,7 +10,7 @@ from tests.ui.samples import plants
 
 
 def assert_is_its_link(visit, visitor):
-    other = visit(visitor.page.url)
+    other = visit(visitor.settle().page.url)
     assert other.screen() == visitor.screen(), visitor.page.url
 
 
@@ -30,12 +30,13 @@ def test_back_returns_to_the_same_view_in_one_press(visit, uploaded):
 
 
 def test_use_this_model_hands_over_what_is_shown_and_replaces_an_earlier_one(visit):
-    visitor = visit("k_sweep?data=plants.csv&split=holdout&held_share=40&tab=test&plot=2D&look=3")
+    visitor = visit("k_sweep?split=holdout&held_share=40&tab=test&plot=2D&look=3")
+    visitor.upload("table_file", ("few.csv", plants(90)))
     plain, tuned = visitor.metric("Errors").inner_text(), visitor.click("Tune").metric("Errors").inner_text()
     assert tuned != plain
     expect(visitor.click("Use this model").go("Explore").metric("Errors")).to_have_text(tuned)
 
-    # On eight training rows no search can be ahead of the plain settings.
+    # On a handful of training rows no search can be ahead of the plain settings.
     visitor.go("k sweep").click("Settings")
     share = visitor.page.get_by_role("spinbutton", name="Share to test")
     share.fill("90")
@@ -82,9 +83,9 @@ def test_a_removed_upload_is_no_longer_used_even_after_a_change_of_page(visit):
 
 
 def test_the_settings_in_force_are_in_view(visit):
-    visitor = visit("explore?tab=test&plot=2D", viewport={"width": 1280, "height": 720})
+    visitor = visit("explore?tab=test&plot=2D&k=4", viewport={"width": 1280, "height": 720})
     visitor.click("Settings").click("Unscaled").escape().click("Textbook")
-    expect(visitor.metric("Errors")).to_have_text("105 of 500")
+    expect(visitor.metric("Errors")).to_have_text("109 of 500")
     expect(visitor.page.get_by_text(re.compile("Tested by.*no scaling"))).to_be_in_viewport()
     expect(visitor.main).not_to_contain_text("scale on all rows")
 
@@ -101,9 +102,9 @@ def test_leaving_asks_first_until_the_work_is_saved(visit):
     expect(visitor.page.get_by_text("holds every training row").first).to_be_visible()
     visitor.settle().page.reload()
     assert asked == ["beforeunload"]
-    expect(
-        visitor.settle().click("Open model").upload("model_file", ("mine.knn", saved)).main
-    ).to_contain_text("mine.knn: 120 rows")
+    expect(visitor.settle().upload("table_file", ("mine.knn", saved)).main).to_contain_text(
+        "mine.knn: 120 rows"
+    )
     expect(visitor.page.get_by_role("slider", name="Neighbours (k)")).to_have_value("7")
 
 

@@ -23,7 +23,8 @@ OLD_LINKS = {
         "y axis": "proline",
     },
     "explore?scaling=Unscaled&tab=Test&held_out=Textbook&k=4": {"Errors": "109 of 500"},
-    "explore?data=Breast+cancer&k=45&max_k=60&clip=true&balanced=true&tab=Test&held_out=First+rows&plot=PCA": {
+    "explore?data=Breast+cancer&k=45&max_k=60&clip=true&balanced=true&tab=Test"
+    "&held_out=First+rows&plot=PCA": {
         "Errors": "9 of 114",
         "View": "PCA",
         "The slider goes up to": 60,
@@ -45,7 +46,8 @@ OLD_LINKS = {
         "Errors": "14 of 356",
         "text": "--compare scaling --compare weights",
     },
-    "k_sweep?data=Iris&split=Leave+one+out&classification_score=Balanced+error&overlay=Distance&ks=4%2C8%2C12": {
+    "k_sweep?data=Iris&split=Leave+one+out&classification_score=Balanced+error"
+    "&overlay=Distance&ks=4%2C8%2C12": {
         "Balanced error": "4.0%",
         "Compare": ["metric"],
     },
@@ -54,7 +56,8 @@ OLD_LINKS = {
     },
     "k_sweep?sweep=Digits&compare=Pixels&digits_split=Hold-out&digits_metric=Manhattan"
     "&digits_weights=By+distance&digits_balanced=true&digits_overlay=Votes&view=Take+away": {
-        "text": "--pixels -k 1-20 --holdout 0.2 --metric manhattan --weights distance --balanced --compare weights"
+        "text": "--pixels -k 1-20 --holdout 0.2 --metric manhattan "
+        "--weights distance --balanced --compare weights"
     },
     "digits?neighbours=5&compare=Pixels&input=Files": {"Neighbours (k)": 5, "tab": "Files"},
 }

@@ -1,8 +1,11 @@
 import asyncio
+import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from types import SimpleNamespace
 
+import pytest
 from starlette.formparsers import MultiPartParser
 from streamlit import config
 from streamlit.runtime import Runtime, RuntimeConfig
@@ -77,3 +80,13 @@ def test_the_private_parts_of_streamlit_that_free_a_visitor_are_where_they_were(
     assert {"session_id", "uploaded_file_mgr"} <= {field.name for field in fields(ScriptRunContext)}
     with ThreadPoolExecutor(1) as pool:  # the browser tests keep an event loop running on this thread
         pool.submit(asyncio.run, visit_and_leave()).result()
+
+
+@pytest.mark.parametrize(("base", "path"), [("", ""), ("knn", "/knn"), ("/knn", "/knn"), ("/a/b/", "/a/b")])
+def test_the_dockerfiles_health_check_takes_any_base_path(monkeypatch, base, path):
+    command = re.search(r"HEALTHCHECK CMD (.*)", (DASHBOARD / "Dockerfile").read_text())[1]
+    asked = []
+    monkeypatch.setenv("STREAMLIT_SERVER_BASE_URL_PATH", base)
+    monkeypatch.setattr("urllib.request.urlopen", asked.append)
+    exec(json.loads(command)[-1], {})
+    assert asked == [f"http://127.0.0.1:8501{path}/_stcore/health"]
