@@ -56,6 +56,8 @@ def against_bare(browser: Browser, url: str, rows: int, folder: Path) -> Iterato
 
         def change_axis(visitor: Visitor, turn: int) -> Visitor:
             column = ("column 3", "column 1")[turn % 2]
+            if visitor is ours and not visitor.page.get_by_role("combobox", name="x axis").count():
+                visitor.click("Axes")
             return visitor.choose("x axis", axes.get(column, column) if visitor is ours else column)
 
         actions: dict[str, Callable[[Visitor, int], Visitor]] = {
@@ -101,23 +103,29 @@ def table_jobs(browser: Browser, url: str, rows: int) -> dict[str, float]:
     visitor = timed_visitor(browser, url, "explore")
     file = ("rows.txt", dating_like(rows))
     jobs = {"Upload to first answer": waited(visitor.upload("table_file", file))}
-    number = visitor.page.get_by_role("spinbutton").first
-    number.fill("12345")
-    number.press("Enter")
-    jobs["Explain a typed row"] = waited(visitor)
+    column = "flight miles per year" if rows == 1_000 else "column 1"
+    jobs["Explain a typed row"] = waited(visitor.type(column, "12345"))
     jobs["Decision regions"] = waited(visitor.click("Regions"))
     jobs["Hold-out test"] = waited(visitor.click("Test"))
     jobs["Predict a file of the same size"] = waited(
         visitor.click("Predict a file").upload("second_file", file)
     )
-    jobs["Download its predictions"] = download(visitor, "Download predictions")
+    jobs["Download its predictions"] = download(visitor, "Download (CSV)")
+    began = time.perf_counter()
+    model = visitor.download("Save model")
+    jobs["Save the model"] = time.perf_counter() - began
+    visitor.click("Test").choose("Class to catch", "didntLike" if rows == 1_000 else "1")
+    jobs["Move the threshold"] = waited(visitor.nudge("Threshold", -1))
+    visitor.choose("Class to catch", "none: the vote decides")
     jobs["Sweep, 10 folds"] = waited(visitor.go("k sweep"))
-    if visitor.click("Tune").page.get_by_role("button", name="Start").count():  # a long job asks first
-        visitor.click("Start")
-    jobs["Tune, and test the tuning in those folds"] = waited(visitor)
+    jobs["Tune, and test the tuning in those folds"] = waited(visitor.click("Tune"))
+    jobs["Baselines in those folds"] = waited(visitor.click("Baselines"))
     visitor.click("Take away")
     jobs["Download the report"] = download(visitor, "report")
     jobs["Download the script"] = download(visitor, "script")
+    visitor.close()
+    visitor = timed_visitor(browser, url, "explore")
+    jobs["Open the model, to first answer"] = waited(visitor.upload("table_file", ("rows.knn", model)))
     visitor.close()
     return jobs
 

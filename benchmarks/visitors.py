@@ -1,4 +1,4 @@
-"""A class of visitors on one server at once: waits, crossed results, memory, and one visitor's long job."""
+"""A class of visitors on one server at once: waits, crossed results, memory, and others' heavy tables."""
 
 import io
 import json
@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import numpy as np
+import pandas as pd
 import psutil
 
 from benchmarks.remote import RemoteVisitor
@@ -30,7 +31,7 @@ class Pupil:
         self.rows = 1_000 - 10 * number
         self.table = b"".join(dating_like(1_000).splitlines(keepends=True)[: self.rows])
         numbers = np.loadtxt(io.BytesIO(self.table))
-        sweep = sweep_k(numbers[:, :3], numbers[:, 3].astype(int))
+        sweep = sweep_k(numbers[:, :3], numbers[:, 3].astype(int), scaling="minmax")
         self.errors = f"{min(sweep.errors or ())} of {self.rows:,}"
         self.digit = str(number % 10)
 
@@ -98,6 +99,34 @@ def beside_a_long_job(url: str, server: psutil.Process) -> Iterator[list[str]]:
         yield ["That job stops after its visitor moves on", f"{time.perf_counter() - began:.1f} s"]
 
 
+def heavy_tables() -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+    """Small files in which nearly every row ties with the k-th."""
+    random = np.random.default_rng(0)
+
+    def words(kinds: int, rows: int) -> np.ndarray:
+        return np.char.add("w", random.integers(0, kinds, rows).astype(str))
+
+    categories = {"a": words(6_000, 30_000), "b": words(6_000, 30_000), "class": words(3, 30_000)}
+    yield "30,000 rows, two columns of 6,000 categories", categories
+    yield "The same with a numeric column", {"x": random.random(30_000).round(4)} | categories
+    flags = {name: random.integers(0, 2, 100_000) for name in "abc"}
+    yield "100,000 rows, three 0/1 columns, 5,000 classes", flags | {"class": words(5_000, 100_000)}
+
+
+def beside_heavy_tables(url: str) -> Iterator[list[object]]:
+    """A light visitor uploads and sweeps small tables for as long as the heavy one is read and swept."""
+    for name, columns in heavy_tables():
+        with RemoteVisitor(url) as busy, RemoteVisitor(url) as light, ThreadPoolExecutor(1) as pool:
+            busy.open("k_sweep")
+            light.open("k_sweep")
+            data = pd.DataFrame(columns).to_csv(index=False).encode()
+            heavy, waits = pool.submit(busy.upload, "table_file", "heavy.csv", data), list[float]()
+            while not waits or not heavy.done():
+                waits.append(light.upload("table_file", "rows.txt", dating_like(1_000)))
+            assert busy.metric("Errors").endswith(f"of {len(columns['class']):,}")
+            yield [name, *(f"{seconds:.2f} s" for seconds in (heavy.result(), median(waits), max(waits)))]
+
+
 def main() -> None:
     # Sessions normally outlive their connection by two minutes, in case it comes back.
     with serving(env={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}) as running:
@@ -105,6 +134,8 @@ def main() -> None:
         header = ["Round", *(step.capitalize() for step in STEPS), "Peak memory", "After all left"]
         print_table(header, rounds(running.url, server))
         print_table(["One long job", "Time"], beside_a_long_job(running.url, server))
+        header = ["Heavy table", "Its upload and sweep", "A light visitor's wait", "The longest"]
+        print_table(header, beside_heavy_tables(running.url))
 
 
 if __name__ == "__main__":

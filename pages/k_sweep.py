@@ -10,7 +10,7 @@ with page(K_SWEEP) as frame:
         from ui.sweep.controls import job_controls, with_extras
         from ui.sweep.curve import show_curve
         from ui.sweep.digits import digits_subject
-        from ui.sweep.findings import show_findings, show_headline
+        from ui.sweep.findings import show_findings, show_headline, show_method
         from ui.sweep.one_k import k_picker, looked_at, show_one_k
         from ui.sweep.running import current_study
         from ui.sweep.table import table_subject, with_test_file
@@ -41,6 +41,7 @@ with page(K_SWEEP) as frame:
 
     k = looked_at(study)
     show_curve(study, k)
+    show_method(study)
     k_picker(subject, study)
     with st.container():
         show_findings(study)

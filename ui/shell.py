@@ -96,7 +96,7 @@ def _columns() -> Frame:
     """The result comes first, so that it does on a phone. Wider screens put it on the right."""
     with st.container(key="frame"):
         result, side = st.container(key="result"), st.container(key="side")
-    result.html('<a class="knn-to-side" href="#settings">Data and settings ↓</a>')
+    result.html('<a class="knn-narrow" href="#settings">Data and settings ↓</a>')
     side.html('<div id="settings"></div>')
     return Frame(side, result)
 

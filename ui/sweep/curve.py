@@ -8,7 +8,7 @@ from ui.colours import GREY, INK
 from ui.plot import Click, Figure, Trace, plot
 from ui.sweep.one_k import look_at
 
-HEIGHT = 370
+HEIGHT = 350
 
 
 def _traces(chart: Chart) -> list[Trace]:
@@ -48,6 +48,7 @@ def _traces(chart: Chart) -> list[Trace]:
         "mode": "markers",
         "marker": {"symbol": "star", "size": 18, "color": AS_GOOD_COLOUR, "line": {"color": INK, "width": 1}},
         "hoverinfo": "skip",
+        "cliponaxis": False,
     }
     return [band, *lines, best]
 

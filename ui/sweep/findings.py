@@ -13,11 +13,13 @@ MOST_WEIGHTS = 12
 
 
 def show_headline(study: Study) -> None:
+    st.markdown(f"**{plain(study.sentences[0])}**")
+
+
+def show_method(study: Study) -> None:
     settings = describe(study.job.settings, study.sweep.dataset)
     model = f"tuning starts from {settings}" if study.verdict else settings
-    with st.container(gap=None):
-        st.markdown(f"**{plain(study.sentences[0])}**")
-        st.caption(plain(f"Tested by {study.tested_by}; {model}."))
+    st.caption(plain(f"Tested by {study.tested_by}; {model}."))
 
 
 def _show_tuning(study: Study, verdict: Verdict) -> None:

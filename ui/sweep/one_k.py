@@ -78,6 +78,9 @@ def _show_changes(study: Study, k: int) -> None:
     before, after = sweep.at(other), sweep.at(k)
     st.markdown(f"**What changes from k = {other} to k = {k}**")
     changed = np.flatnonzero(before != after)
+    if not len(changed):
+        st.caption("Nothing: every row gets the same answer.")
+        return
     if sweep.dataset.classes is None:
         changed = remember(
             "table.sweep.changed",
@@ -88,8 +91,7 @@ def _show_changes(study: Study, k: int) -> None:
     else:
         gained, lost = (np.count_nonzero((answers == sweep.true)[changed]) for answers in (after, before))
         st.caption(f"{_count(changed)} Now right: {gained:,}. Now wrong: {lost:,}.")
-    if len(changed):
-        _list(study, changed, [other, k], "The rows whose answer changes")
+    _list(study, changed, [other, k], "The rows whose answer changes")
 
 
 def show_one_k(subject: Subject, study: Study, k: int) -> None:
