@@ -64,7 +64,8 @@ def generated_digits() -> tuple[np.ndarray, np.ndarray]:
     bitmaps = []
     for style in STYLES:
         random = np.random.default_rng(0)
-        drawn = [drawn_bitmap([stroke.tolist() for stroke in style(random)]) for _ in range(EACH_STYLE)]
+        drawings = ([stroke.tolist() for stroke in style(random)] for _ in range(EACH_STYLE))
+        drawn = np.array(list(map(drawn_bitmap, drawings)))
         bitmaps += [*drawn, *map(_in_marker, drawn)]
     return np.array(bitmaps), np.repeat(list(STYLES.values()), 2 * EACH_STYLE).astype(np.uint8)
 

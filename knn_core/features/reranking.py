@@ -6,6 +6,7 @@ distance from a query, whatever k is asked for.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +18,16 @@ from knn_core.search.job import Consumer
 from knn_core.settings import TOLERANCE
 
 SHORTLIST = 32
-# A squared distance is this much of the shapes', and this much of the warped one.
-_SHAPE_WEIGHT, _WARPED_WEIGHT = 0.2, 1.6
 # The Manhattan distance between two shapes is about this many times the Euclidean.
 _MANHATTAN = 8.5
 _QUERIES_AT_ONCE, _MAPS_AT_ONCE = 64, 256
+
+
+class Blend(NamedTuple):
+    """A squared distance is this much of the shapes', and this much of the warped one."""
+
+    shape: float
+    warped: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +45,7 @@ class RerankedIndex:
     by_shape: Searchable
     bits: np.ndarray
     metric: str
+    blend: Blend
 
     @property
     def point_of_row(self) -> np.ndarray:
@@ -90,9 +97,8 @@ class RerankedIndex:
             pairs = np.column_stack([_owners(part), map_of_point[part.points]])[is_listed]
             warped = warped_squares(edge_maps(queries[part.queries]), maps, pairs) * unit**2
             plain = distances[is_listed]
-            distances[is_listed] = np.minimum(
-                plain, np.sqrt(_SHAPE_WEIGHT * plain**2 + _WARPED_WEIGHT * warped)
-            )
+            blended = np.sqrt(self.blend.shape * plain**2 + self.blend.warped * warped)
+            distances[is_listed] = np.minimum(plain, blended)
             order = np.lexsort((part.points, distances, _owners(part)))
             ranked = part._replace(points=part.points[order], distances=distances[order])
             kept = np.add.reduceat(self._is_within(ranked, k), ranked.starts, dtype=np.int64)

@@ -8,13 +8,16 @@ from knn_core.dataset import Dataset
 from knn_core.digits.bitmaps import PIXELS, SIDE, Strangeness
 from knn_core.digits.shapes import SHAPE_AXES, shape_features
 from knn_core.features.base import Features
-from knn_core.features.reranking import RerankedIndex, ShapePoints
+from knn_core.features.reranking import Blend, RerankedIndex, ShapePoints
 from knn_core.limits import CELLS
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import Index
 from knn_core.settings import Settings
 
 FAMILIAR_DISTANCE = 0.7  # few real characters are farther than this from every example
+# With few examples to a class, the nearest include other classes that warping would match too readily.
+_MANY = 100
+_AMONG_MANY, _AMONG_FEW = Blend(shape=0.2, warped=1.6), Blend(shape=0.4, warped=1.0)
 _BLOCK = 4_096  # bitmaps unpacked at once
 _SPARE_SHAPES = 10_000  # kept besides those of the largest set allowed
 
@@ -45,7 +48,9 @@ class Shapes(_Bitmaps):
 
     def index(self, training: Dataset, settings: Settings) -> RerankedIndex:
         by_shape = Index(_shapes_of(training.values), settings.metric)
-        return RerankedIndex(by_shape, training.values, settings.metric)
+        class_sizes = np.unique(training.target, return_counts=True)[1]
+        blend = _AMONG_MANY if class_sizes.max() >= _MANY else _AMONG_FEW
+        return RerankedIndex(by_shape, training.values, settings.metric, blend)
 
 
 def fit_shapes(training: Dataset, settings: Settings, progress: Progress = no_progress) -> Features:

@@ -44,14 +44,16 @@ def test_the_kernel_agrees_with_the_definition():
     assert expected[0] == 0 < min(expected[1:])
 
 
-def test_the_shortlist_is_measured_again_and_the_rest_keep_their_distance():
-    model, query = fit(EXAMPLES), QUERIES.take([3])
-    plain = np.linalg.norm(shape_features(bitmaps_of(EXAMPLES)) - shape_features(bitmaps_of(query)), axis=1)
+@pytest.mark.parametrize(("step", "shape", "warp"), [(20, 0.4, 1.0), (4, 0.2, 1.6)])
+def test_the_shortlist_is_measured_again_and_the_rest_keep_their_distance(step, shape, warp):
+    examples = built_in_digits().take(np.arange(0, 5000, step))
+    model, query = fit(examples), QUERIES.take([3])
+    plain = np.linalg.norm(shape_features(bitmaps_of(examples)) - shape_features(bitmaps_of(query)), axis=1)
     listed = np.argsort(plain)[:SHORTLIST]
     pairs = np.column_stack([np.zeros_like(listed), listed])
-    warped = warped_squares(edge_maps(query.values), edge_maps(EXAMPLES.values), pairs)
+    warped = warped_squares(edge_maps(query.values), edge_maps(examples.values), pairs)
     expected = plain.astype(float)
-    expected[listed] = np.minimum(plain[listed], np.sqrt(0.2 * plain[listed] ** 2 + 1.6 * warped))
+    expected[listed] = np.minimum(plain[listed], np.sqrt(shape * plain[listed] ** 2 + warp * warped))
     voters = model.knn.voters(model.features.transform(query), 60)
     assert voters.rows.tolist() == np.argsort(expected)[:60].tolist() != np.argsort(plain)[:60].tolist()
     assert voters.distances == pytest.approx(np.sort(expected)[:60], rel=1e-5)
