@@ -69,17 +69,20 @@ def _reads_best_whole(whole: Mark, characters: list[Mark], ink: Ink, judge: Judg
     areas = [mark.area for mark in characters]
     left_out = max(whole.area - sum(areas), 0)
     piecewise = np.average([*(judge[mark] for mark in characters), STRANGE], weights=[*areas, left_out])
-    allowance = 0.0
-    is_cut_out = _is_cut_out(whole, ink)
-    if (is_cut_out and not misfit) or (judge.profile.has_parts and (is_cut_out or judge[whole] < STRANGE)):
-        allowance = np.interp(_widest_gap(characters), _GAPS, _ALLOWANCES) + _CUT_OUT_ALLOWANCE * is_cut_out
+    allowance = _allowance(whole, characters, ink.strokes.shape, judge)
     return bool(judge[whole] + _MISFIT_PRICE * misfit < piecewise + allowance)
 
 
-def _is_cut_out(mark: Mark, ink: Ink) -> bool:
-    """Whether it fills a square picture, as in a collection of single characters."""
-    shorter, longer = sorted(ink.strokes.shape)
-    return longer < _SQUARE * shorter and mark.size > _FILLING * longer
+def _allowance(whole: Mark, characters: list[Mark], shape: tuple[int, ...], judge: Judge) -> float:
+    """In shape distance. A square picture, above all a full one, is likely cut out around one character."""
+    is_square = max(shape) < _SQUARE * min(shape)
+    is_cut_out, misfit = is_square and whole.size > _FILLING * max(shape), judge.misfit(whole)
+    may_be_in_parts = judge.profile.has_parts and (is_square or judge[whole] < STRANGE)
+    if not may_be_in_parts and (misfit or not is_cut_out):
+        return 0.0
+    # There a gap counts only so far as the training set's own characters have none like it.
+    gap = _widest_gap(characters) * (min(misfit, 1) if is_square else 1)
+    return float(np.interp(gap, _GAPS, _ALLOWANCES) + _CUT_OUT_ALLOWANCE * is_cut_out)
 
 
 def _widest_gap(marks: list[Mark]) -> float:

@@ -7,10 +7,12 @@ from knn_core.digits.photo.judge import SHORTEST_CLEAR
 from knn_core.digits.photo.marks import Mark, box_gaps, writing_size
 
 # A piece lies within this share of the character's size, or this many stroke widths, of the rest.
-_REACH, _REACH_IN_STROKES = 0.8, 10
+_REACH, _REACH_IN_STROKES = 0.8, 12
+_REACH_OF_DOTS = 12  # in their own sizes, where there is no stroke
 # A spare mark's stroke width over the pen's. A dot measures half its width; a printed line is thinner.
 _DOT_STROKES, _LINE_STROKES = (0.35, 4), (0.7, 1.5)
 _ROW = 3  # a row has at least this many large marks, and is this many times as long as one
+_ROW_ASPECT, _MOST_SMALL_PIECES = 2, 8  # and it is this wide, or has more marks than this
 _LARGE = 0.5  # of the writing's size
 
 
@@ -26,7 +28,8 @@ def as_one(components: Components) -> Mark | None:
     sizes, is_piece = np.array([mark.size for mark in marks]), np.array([mark is main for mark in marks])
     # A small mark must lie closer than a large one, or every speck on the sheet would be drawn in.
     reach = _REACH * (main.size + sizes) / 2
-    reach = np.where(sizes > main.size / 2, reach.clip(_REACH_IN_STROKES * main.stroke), reach)
+    of_large = _REACH_OF_DOTS * main.size if main.is_dot else _REACH_IN_STROKES * main.stroke
+    reach = np.where(sizes > main.size / 2, reach.clip(of_large), reach)
     while True:
         box = np.r_[boxes[is_piece, :2].min(axis=0), boxes[is_piece, 2:].max(axis=0)]
         is_near = box_gaps(box, boxes).max(axis=1) <= reach
@@ -40,11 +43,15 @@ def as_one(components: Components) -> Mark | None:
 
 def is_row(writing: list[Mark]) -> bool:
     """Whether it plainly shows several characters, whatever the alphabet."""
-    if len(writing) < _ROW:
+    if not writing:
         return False
     size, main = writing_size(writing), max(writing, key=lambda mark: mark.length)
-    large = [mark for mark in writing if mark.size > _LARGE * size]
-    return len(large) >= _ROW and Mark.union([main, *large]).size > _ROW * max(size, main.size)
+    large = [mark for mark in writing if mark.size > _LARGE * size and mark.elongation > SHORTEST_CLEAR]
+    if len(large) < _ROW:
+        return False
+    whole = Mark.union([main, *large])
+    is_spread = whole.aspect > _ROW_ASPECT or len(large) > _MOST_SMALL_PIECES
+    return is_spread and whole.size > _ROW * max(size, main.size)
 
 
 def _is_same_pen(mark: Mark, main: Mark) -> bool:
