@@ -6,6 +6,8 @@ Link = dict[str, list[str]]
 
 # In place of a table's name: the link was made on somebody's upload, which it cannot carry.
 UPLOAD = "upload"
+# The key that names what else its maker had uploaded. For the table, `data` says so already.
+LEFT_OUT, TABLE = "left_out", "table"
 
 # These choices are about one table's columns, rows or classes. They stay with that table.
 _READING = "encoding sheet separator decimal header target task drop keep nominal numeric text id group time"

@@ -21,6 +21,10 @@ ALWAYS_FITS = 10 * limits.MEGABYTE  # so that large tables do not shut out a cla
 SECONDS_BETWEEN_TRIES = 0.3
 
 
+class NoRoom(InputError):
+    """Whoever is refused should let go of the file, or the refused would fill the server."""
+
+
 @dataclass(eq=False)
 class Claim:
     """The memory set aside for one file, for as long as anything holds this."""
@@ -53,7 +57,7 @@ def _admit(claim: Claim, size: int, name: str) -> bool:
             return True
         if any(other.is_reading for other in others):
             return False
-    raise InputError(
+    raise NoRoom(
         f"The server's memory is taken by other large tables, so {name} does not fit just now; "
         "remove one of yours, or try again in a few minutes."
     )

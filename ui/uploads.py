@@ -8,6 +8,7 @@ import streamlit as st
 from knn_core import limits
 from ui import server
 from ui.text import plain, shortened
+from ui.workspace import workspace
 
 
 class Upload(NamedTuple):
@@ -48,3 +49,13 @@ def file_chip(name: str, key: str, remove: Callable[[], None]) -> None:
         icon=":material/close:",
         icon_position="right",
     )
+
+
+def ask_for_left_out(name: str, what: str) -> None:
+    """`name` is the one that the workspace would hold it under."""
+    if workspace().lacks(name):
+        st.info(left_out_sentence(what), icon=":material/link_off:")
+
+
+def left_out_sentence(what: str) -> str:
+    return f"This link was made on somebody's own {what}, which no link carries. Upload that to see the same."

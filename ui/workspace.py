@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
-from ui.links import Link, read_link
+from ui.links import LEFT_OUT, TABLE, Link, read_link
 
 Value = TypeVar("Value")
 Number = TypeVar("Number", int, float)
@@ -79,7 +79,13 @@ class Workspace:
 
     @property
     def link(self) -> Link:
-        return self.choices.link | ({} if self.table_choices.private else self.table_choices.link)
+        left_out = sorted({*self.choices.texts(LEFT_OUT), *self.private} - {TABLE})
+        of_table = {} if self.table_choices.private else self.table_choices.link
+        return self.choices.link | of_table | ({LEFT_OUT: left_out} if left_out else {})
+
+    def lacks(self, name: str) -> bool:
+        """Whether the visitor came by a link whose maker held something under this name."""
+        return name in self.choices.texts(LEFT_OUT)
 
     def part(self, kind: Callable[[], Value]) -> Value:
         """The visitor's one instance of this class, such as their tables."""
@@ -91,6 +97,8 @@ class Workspace:
         """Say what is kept under this name, or that nothing is any more."""
         others = {other: held for other, held in self.private.items() if other != name}
         self.private = self.private | {name: private} if private else others
+        if private:
+            self.choices.set(LEFT_OUT, [other for other in self.choices.texts(LEFT_OUT) if other != name])
 
 
 def address() -> Link:

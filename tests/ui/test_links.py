@@ -93,9 +93,17 @@ def test_a_link_holds_nothing_of_an_upload():
     assert parse_qs(tab.link.partition("?")[2]) == {"data": ["upload"], "k": ["4"], "tab": ["ask"]}
 
     other = Tab(tab.link)
-    assert "Upload that file" in other.text
+    assert "Upload that to see the same" in other.text
     assert not other.app.metric
     assert other.upload("table_file", "secret.csv", plants()).control("Neighbours (k)").value == 4
+
+
+def test_a_link_asks_for_the_second_file_that_it_leaves_out():
+    link = Tab("explore?data=iris&tab=file").upload("second_file", "new.csv", b"5,3,1,0.2\n6,3,5,2\n").link
+    other = Tab(link)
+    assert "somebody's own second file" in other.text
+    assert "somebody's" not in other.upload("second_file", "new.csv", b"5,3,1,0.2\n6,3,5,2\n").text
+    assert "left_out" not in other.click("new.csv").link
 
 
 @pytest.mark.parametrize("typed", ["4 8 12", "4–12", "4 to 12"])

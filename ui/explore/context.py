@@ -34,7 +34,7 @@ class Context:
 
     @property
     def most_k(self) -> int:
-        return slider_end(self.in_use.k)
+        return slider_end(self.in_use)
 
     @property
     def space(self) -> Scaling:

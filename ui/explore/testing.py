@@ -90,12 +90,13 @@ def _with_values(rows: Dataset) -> pd.DataFrame:
 
 def _stricter_warnings(in_use: InUse) -> tuple[str, ...]:
     table, decision = in_use.contents.table, in_use.decision
+    decision = decision if decision and decision.costs else None  # moving a threshold should start no sweep
     if table is None:
         return ()
     with progress_bar("Looking for subjects and times among the columns…") as progress:
         return remember(
             "table.test.stricter",
-            (in_use.plain, decision and decision.costs and decision),
+            (in_use.plain, decision),
             lambda: stricter_split_warnings(table, in_use.plain, None, decision, progress),
         )
 

@@ -12,6 +12,7 @@ from ui.sweep.subject import SPLITS, DataFile, Subject
 from ui.tables.controls import METRIC_NAMES, WEIGHT_NAMES
 from ui.tables.in_use import Tuned
 from ui.text import plain
+from ui.uploads import ask_for_left_out
 from ui.workspace import workspace
 
 ZIP_NAME = "swept_digits.zip"
@@ -35,6 +36,8 @@ def digits_subject(frame: Frame) -> Subject:
         widgets.buttons("Compare by", DISTANCE_NAMES, "compare")
     with st.spinner("Preparing the digits…", show_time=True):
         digits = swept_digits()
+    with st.container():
+        ask_for_left_out("digits", "handwriting")
     with frame.side:
         tested = f", and {len(digits.test):,} to test on" if digits.test else ""
         st.caption(f"{len(digits.training):,} examples from {plain(digits.title)}{tested}.")

@@ -28,7 +28,7 @@ def table_subject(frame: Frame) -> Subject:
 
     def use(tuned: Tuned | None, k: int | None) -> None:
         in_use.use(tuned, k)
-        workspace().choices.set("max_k", slider_end(k or 1), KS_PER_SEARCH)
+        workspace().choices.set("max_k", slider_end(in_use), KS_PER_SEARCH)
 
     return Subject(
         origin=TableOrigin.of(contents.table, name, source.example)

@@ -4,12 +4,13 @@ import logging
 import os
 import threading
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from knn_core.errors import InputError
 from knn_core.runtime.files import read_file
 from knn_core.runtime.paths import DASHBOARD
-from knn_core.tables import BUILT_IN, built_in_table
+from knn_core.tables import BUILT_IN, ReadOptions, built_in_table
 from ui.tables.source import Source
 from ui.workspace import Choices
 
@@ -46,9 +47,11 @@ def _load(name: str, path: Path | None) -> Source:
         except InputError as error:  # its sentence would tell visitors the server's paths
             _log.warning("%s", error)
             problem = f"{name} is too large for this server, or cannot be opened; its host has been told."
-            return Source(name, b"", Choices(), problem=problem, read_with=Source("", b"").options)
+            return Source(name, b"", Choices(), problem=problem, read_with=ReadOptions())
     source.read_quietly()
-    if source.problem:
+    if source.contents:  # all who share the file share its fit
+        source.contents = source.contents._replace(first_fit=cache(source.contents.first_fit))
+    else:
         _log.warning("In %s: %s", _folder(), source.problem)
     return source
 

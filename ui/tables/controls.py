@@ -36,9 +36,8 @@ def settings_controls(in_use: InUse) -> None:
     default = in_use.defaults.plain
     hint = "A straight line; the sum of the differences; or the angle, for embeddings."
     widgets.buttons("Distance", METRIC_NAMES | {"cosine": "Cosine"}, "metric", default.metric, help=hint)
-    widgets.buttons(
-        "Votes", WEIGHT_NAMES, "weights", default.weights, help="By distance, a vote counts 1/distance."
-    )
+    votes = WEIGHT_NAMES | {default.weights: WEIGHT_NAMES.get(default.weights, "As saved")}
+    widgets.buttons("Votes", votes, "weights", default.weights, help="By distance, a vote counts 1/distance.")
     hint = "Min-max: each column spans 0 to 1. Standard: mean 0, deviation 1. Unscaled: as in the file."
     widgets.buttons(
         "Scaling", SCALING_NAMES, "scaling", in_use.defaults.scaling(in_use.plain.metric), help=hint
@@ -68,13 +67,13 @@ def seed_input(default: int) -> int:
     return widgets.number("Seed", "held_seed", 0, MOST_SEED, default, help="For shuffling and tuning.")
 
 
-def slider_end(k: int) -> int:
+def slider_end(in_use: InUse) -> int:
     usual = min(KS_PER_SEARCH, limits.K.value)
-    return max(2, k, workspace().choices.number("max_k", 2, limits.K.value, usual))
+    return max(2, in_use.k, in_use.defaults.k, workspace().choices.number("max_k", 2, limits.K.value, usual))
 
 
 def k_slider(in_use: InUse) -> None:
-    widgets.slider("Neighbours (k)", "k", 1, slider_end(in_use.k), in_use.defaults.k)
+    widgets.slider("Neighbours (k)", "k", 1, slider_end(in_use), in_use.defaults.k)
 
 
 def slider_end_input() -> None:

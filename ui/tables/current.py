@@ -8,7 +8,7 @@ import streamlit as st
 from knn_core.tables import NO_TARGET, Table, dating_names
 from knn_core.wording import count_of, quote
 from ui import widgets
-from ui.links import UPLOAD
+from ui.links import TABLE, UPLOAD
 from ui.memo import forget
 from ui.memory import Claim
 from ui.shell import DIGITS, Frame, Wanting
@@ -18,7 +18,7 @@ from ui.tables.inputs import file_input, paste_input
 from ui.tables.preview import option_select, reading_controls
 from ui.tables.source import Contents, Source
 from ui.text import plain, show_notes
-from ui.uploads import Upload, file_chip
+from ui.uploads import Upload, file_chip, left_out_sentence
 from ui.workspace import Choices, Private, workspace
 
 DEFAULT_TABLE = "dating"
@@ -184,7 +184,7 @@ def table_picker(frame: Frame) -> InUse:
     with messages:
         tables.admit_arrival()
     own, what = tables.own, "your model" if tables.own and tables.own.is_model else "your table"
-    workspace().hold("table", Private(what, not own.is_saved) if own else None)
+    workspace().hold(TABLE, Private(what, not own.is_saved) if own else None)
     with frame.side.container():
         source = _source_select(tables)
         edited = tables.arrival or source
@@ -202,10 +202,7 @@ def table_picker(frame: Frame) -> InUse:
         forget("table.")
         tables.contents = contents
     if source is None:
-        raise Wanting(
-            "This link was made on somebody's own file, which a link never carries. "
-            "Upload that file to see it with the link's settings, or choose another table."
-        )
+        raise Wanting(f"{left_out_sentence('file')} Or choose another table.")
     if contents is None:
         raise Wanting("Choose another table, or upload your own.")
     return InUse(source, contents)

@@ -14,7 +14,7 @@ from knn_core.evaluation.fitting import adjusted, needs_held_out
 from knn_core.evaluation.sweep import held_out
 from knn_core.model.decisions import renamed
 from knn_core.model.pipeline import Model, lowered_k
-from knn_core.settings import ALLOWED, DEFAULT_K, SCALINGS, Decision, Settings, chosen_settings
+from knn_core.settings import ALLOWED, DEFAULT_K, SCALINGS, WEIGHTS, Decision, Settings, chosen_settings
 from ui.ks import searched_ks
 from ui.memo import remember
 from ui.progress import progress_bar
@@ -25,6 +25,7 @@ from ui.workspace import Choices, workspace
 MODEL_CHOICES = ("k", "metric", "weights", "scaling", "clip", "balanced", "held_seed")
 MOST_SEED = 2**32 - 1
 NOT_TUNED = "no"
+_K_OF_EXAMPLE: dict[str | None, int] = {"four-points": 3}  # as in the book
 
 
 class Tuned(NamedTuple):
@@ -84,7 +85,7 @@ class InUse:
     def defaults(self) -> Defaults:
         if opened := self.contents.opened:
             return Defaults(opened.tuned_from or replace(opened.settings, recipe=None), opened.k, opened.seed)
-        return Defaults(k=min(DEFAULT_K, limits.K.value))
+        return Defaults(k=min(_K_OF_EXAMPLE.get(self.source.example, DEFAULT_K), limits.K.value))
 
     @cached_property
     def plain(self) -> Settings:
@@ -93,7 +94,7 @@ class InUse:
         metric = choices.one_of("metric", ALLOWED["metric"], default.metric)
         return Settings(
             metric,
-            choices.one_of("weights", ALLOWED["weights"], default.weights),
+            choices.one_of("weights", WEIGHTS, default.weights),
             choices.one_of("scaling", SCALINGS, self.defaults.scaling(metric)),
             choices.flag("clip", default.clip),
             choices.flag("balanced", default.balanced) and self.contents.dataset.classes is not None,

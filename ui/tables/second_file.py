@@ -8,12 +8,13 @@ from knn_core.errors import InputError
 from knn_core.tables import Queries, read_queries
 from knn_core.wording import count_of
 from ui.memo import forget, remember
+from ui.memory import NoRoom
 from ui.progress import reading
 from ui.tables.inputs import file_input, paste_input
 from ui.tables.preview import format_controls, sheet_select
 from ui.tables.source import Contents, Source
 from ui.text import plain, show_notes
-from ui.uploads import file_chip
+from ui.uploads import ask_for_left_out, file_chip
 from ui.workspace import Private, workspace
 
 PREFIX = "second_"
@@ -43,6 +44,8 @@ def _read(slot: str, source: Source, training: Contents) -> Queries | str:
                 queries = read_queries(source.data, source.name, training, source.options)
                 source.claim.settle(source.data, queries.dataset.values.nbytes)
         except InputError as error:
+            if isinstance(error, NoRoom) and not source.claim.size:
+                source.data = b""
             return str(error)
         return queries
 
@@ -58,6 +61,8 @@ def second_file(training: Contents, label: str) -> tuple[Source, Queries] | None
         paste_input("second_text", files.receive)
     latest = files.arrival or files.kept
     if latest is None:
+        with below:
+            ask_for_left_out("second", "second file")
         return None
 
     with below:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import partial
 from typing import Any, NamedTuple
 
 from knn_core.dataset import Dataset
@@ -13,7 +13,7 @@ from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
 from knn_core.tables import NO_TARGET, Parsed, ReadOptions, Schema, Table, interpret, parse
 from knn_core.tables.options import DECIMALS, TASKS
-from ui.memory import Claim
+from ui.memory import Claim, NoRoom
 from ui.progress import reading
 from ui.workspace import Choices
 
@@ -56,14 +56,14 @@ class Contents(NamedTuple):
     schema: Schema
     dataset: Dataset
     shown: Dataset  # the same arrays, under the names to display
-    # With the model's own settings, or else the default ones. All who share a file share this.
+    # With the model's own settings, or else the default ones.
     first_fit: Callable[[], Model]
     table: Table | None = None
     opened: Model | None = None
 
 
 def _of_table(table: Table) -> Contents:
-    fit = cache(lambda: Model.fit(table.dataset, Settings(), schema=table.schema, real_names=True))
+    fit = partial(Model.fit, table.dataset, Settings(), schema=table.schema, real_names=True)
     return Contents(table.schema, table.dataset, table.shown, fit, table=table)
 
 
@@ -136,8 +136,9 @@ class Source:
         try:
             with reading(self.claim, self.name, self.data):
                 self.read_quietly()
-        except InputError as error:
+        except NoRoom as error:
             self.problem, self.read_with = str(error), self.options
+            self.data = self.data if self.contents else b""
 
     def read_quietly(self) -> None:
         """The bytes are parsed again only if the format changed."""
