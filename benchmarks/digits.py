@@ -21,7 +21,7 @@ from knn_core.digits.sets import (
     labels_of,
     no_digits,
 )
-from knn_core.features.shapes import Shapes
+from knn_core.features.shapes import Shapes, _known_shapes
 from knn_core.model.digits import SETTINGS, corrected, explain_digit, read_digits
 from knn_core.model.pipeline import Model
 from tests.digits.reading import built_in_model, read_text
@@ -104,13 +104,18 @@ def answer_drawing(corrections: Dataset) -> None:
     explain_digit(corrected(built_in_model(), corrections), drawn)
 
 
+def read_book(data: bytes, pixels: bool) -> None:
+    _known_shapes.clear()  # or every round after the first would find them computed
+    errors(*training_and_test(data), pixels)
+
+
 def timing_rows(reference: Path) -> Iterator[tuple[str, str]]:
     book, phone_photo = reference / "digits.zip", reference / "pictures" / "phone_photo.jpg"
     data, large = book.read_bytes(), twelve_megapixels()
     command = [sys.executable, "-m", "knn_core", "digits"]
     jobs = {
-        "the book's zip to its error count, shapes": lambda: errors(*training_and_test(data), False),
-        "the book's zip to its error count, pixels": lambda: errors(*training_and_test(data), True),
+        "the book's zip to its error count, shapes": lambda: read_book(data, False),
+        "the book's zip to its error count, pixels": lambda: read_book(data, True),
         "a drawing to its answer and neighbours": lambda: answer_drawing(no_digits()),
         "the same with 10 corrections": lambda: answer_drawing(built_in_digits().take(slice(10))),
         "`phone_photo.jpg`": lambda: read_text(phone_photo.read_bytes()),

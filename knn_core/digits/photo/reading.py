@@ -57,7 +57,7 @@ def read_picture(
         else:
             characters, shape, _ = _best_grouping(guesses, profile, strangeness)
     if not characters:
-        raise _blank(name)
+        raise _blank(name, "nothing like the training set's characters")
     slope = line_slope(characters)
     lines = reading_order(characters, slope)
     characters = [mark for line in lines for mark in line]
@@ -95,7 +95,7 @@ def _guesses(picture: Image.Image, name: str) -> Iterator[tuple[Ink, Components]
 def _one_character(guesses: Iterator[tuple[Ink, Components]], name: str) -> tuple[Ink, Components, Mark]:
     ink, components = next(guesses)
     if (whole := as_one(components)) is None:
-        raise _blank(name)
+        raise _blank(name, "no handwriting")
     return ink, components, whole
 
 
@@ -122,5 +122,5 @@ def _upright_bitmaps(characters: list[Mark], slope: float, strangeness: Strangen
     return turned if strangeness(turned).mean() < strangeness(bitmaps).mean() else bitmaps
 
 
-def _blank(name: str) -> InputError:
-    return InputError(f"{name} looks blank: no handwriting stands out from a plain background.")
+def _blank(name: str, missing: str) -> InputError:
+    return InputError(f"{name} looks blank: {missing} stands out from a plain background.")
