@@ -306,11 +306,11 @@ def _search(
     scores: A,
 ) -> None:
     query = used = work = 0
-    reach, stretch = np.inf, (1 + 3 / np.sqrt(k)) ** ((2 if margin.squared else 1) / queries.shape[1])
+    usual, stretch = np.inf, (1 + 2.2 / np.sqrt(k)) ** ((2 if margin.squared else 1) / queries.shape[1])
     while query < len(queries) and work < _LONG_WORK:
-        # Queries come in spatial order, so the last one's reach is a good guess. It held if the search
+        # Queries come in spatial order, so their recent reach is a good guess. It held if the search
         # ends with a lower limit; otherwise the query is searched again without a guess.
-        guess, slack = reach * stretch, _place_query(nodes, queries[query], placed)
+        guess, slack = usual * stretch, _place_query(nodes, queries[query], placed)
         listed = points[used : used + room], scores[used:]
         size, reach, its_work = _walk(
             nodes, margin, placed, k, guess, slack, stack, floors, lane_scores, *listed
@@ -320,5 +320,6 @@ def _search(
             sizes[query] = size
             used += max(size, 0)
             query += 1
+            usual = (2 * usual + reach) / 3 if usual < 2 * stretch * reach < np.inf else reach
         else:
-            reach = np.inf
+            usual = np.inf
