@@ -43,6 +43,16 @@ def _numbered(values: np.ndarray) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1]
 
 
+def _row_by_row(found: Neighbours) -> tuple[Neighbours, np.ndarray]:
+    """The result of a glance with its entries as the points, and the one row at each."""
+    return found._replace(points=np.arange(len(found.points), dtype=np.int32)), np.ones_like(found.points)
+
+
+def _span_of_voters(found: Neighbours, rows_at: np.ndarray, k: int, own_point: int) -> slice:
+    end = np.empty(1, np.int64)
+    return slice(voting.find_voters(found, 0, rows_at, own_point, np.array([k], np.int64), end), end[0])
+
+
 class KNN:
     """Wherever `points` is None, the queries are the training rows, each answered without its own vote."""
 
@@ -109,9 +119,7 @@ class KNN:
 
         k = min(int(poll.ks[-1]) + (poll.left_out is not None), self._rows)
         if poll.left_out is None and (found := self._glance(points, k, self._counts_whole_votes)):
-            entries, rows_at = np.arange(len(found.points), dtype=np.int32), np.ones_like(found.points)
-            electorate = Electorate.of(entries, rows_at, self._target[found.points], self._class_sizes)
-            consume(found.queries, *self._count(found._replace(points=entries), electorate, poll, None))
+            consume(found.queries, *self._vote_rows(found, poll))
             progress(1.0)
         else:
             self.search(points, k, lambda found: consume(found.queries, *self.vote(found, poll)), progress)
@@ -163,6 +171,11 @@ class KNN:
         left_out = None if own_points is None else LeftOut(own_points, self._target[own_rows])
         return self._count(found, electorate, poll, left_out)
 
+    def _vote_rows(self, found: Neighbours, poll: Poll) -> tuple[Answers, np.ndarray]:
+        entries, rows_at = _row_by_row(found)
+        electorate = Electorate.of(entries.points, rows_at, self._target[found.points], self._class_sizes)
+        return self._count(entries, electorate, poll, None)
+
     def _count(
         self, found: Neighbours, electorate: Electorate, poll: Poll, left_out: LeftOut | None
     ) -> tuple[Answers, np.ndarray]:
@@ -179,19 +192,32 @@ class KNN:
 
     def voters(self, point: Any, k: int, own_row: int | None = None) -> Voters:
         """Who votes for one query, (1, axes), at this k. `own_row` is the query itself, left out."""
-        if own_row is None and (found := self._glance(point, min(k, self._rows), in_any_order=False)):
-            return Voters(found.points.astype(np.int64), found.distances)
+        return self.inquire(point, k, own_row, [])[0]
+
+    def inquire(
+        self, point: Any, k: int, own_row: int | None, polls: Sequence[Poll]
+    ) -> tuple[Voters, list[tuple[Answers, np.ndarray]]]:
+        """`voters`, and from the same search what `predict` gives for each poll, with `own_row` left out."""
+        most = min(max([k, *(int(poll.ks[-1]) for poll in polls)]) + (own_row is not None), self._rows)
+        if own_row is None and (found := self._glance(point, most, in_any_order=False)):
+            near = _span_of_voters(*_row_by_row(found), k, NOBODY)
+            voters = Voters(found.points[near].astype(np.int64), found.distances[near])
+            return voters, [self._vote_rows(found, poll) for poll in polls]
         blocks: list[Neighbours] = []
-        self.index.search(point, min(k + (own_row is not None), self._rows), blocks.append)
-        found, end = blocks[0], np.empty(1, np.int64)
+        self.index.search(point, most, blocks.append)
+        left_out = None if own_row is None else np.array([own_row])
+        votes = [self.vote(blocks[0], poll._replace(left_out=left_out)) for poll in polls]
+        return self._voters_among(blocks[0], k, own_row), votes
+
+    def _voters_among(self, found: Neighbours, k: int, own_row: int | None) -> Voters:
         own_point = NOBODY if own_row is None else int(self.index.point_of_row[own_row])
-        first = voting.find_voters(found, 0, self.index.counts, own_point, np.array([k], np.int64), end)
-        points = found.points[first : end[0]]
+        near = _span_of_voters(found, self.index.counts, k, own_point)
+        points = found.points[near]
         starts, rows_by_point = self._rows_by_point
         counts = self.index.counts[points]
         rows = rows_by_point[stretches(starts[points], counts)]
         others = rows != own_row
-        return Voters(rows[others], np.repeat(found.distances[first : end[0]], counts)[others])
+        return Voters(rows[others], np.repeat(found.distances[near], counts)[others])
 
     def spread_rows(self, most: int) -> np.ndarray:
         """Up to `most` training rows, evenly spread over the points: the same points for any row order."""

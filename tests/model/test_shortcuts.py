@@ -58,6 +58,21 @@ def test_a_few_queries_get_the_same_bits_with_and_without_the_set_up(table, clas
             np.testing.assert_array_equal(found, expected, strict=True)
 
 
+@pytest.mark.parametrize("own_row", [None, 0])
+@pytest.mark.parametrize("table", ["narrow", "narrow with ties"])
+def test_one_search_gives_the_voters_and_several_polls(table, own_row):
+    rng, polls = np.random.default_rng(0), [Poll([5], 1, True), Poll(range(1, 21))]
+    rows = dataset_of(rng, TABLES[table](rng), tuple("ABC"))
+    model, other = (Model.fit(rows, Settings(weights="distance", scaling="none")) for _ in range(2))
+    other.knn.prepare()
+    point, left_out = rows.values[:1] + 1e-3, None if own_row is None else np.array([own_row])
+    voters, votes = model.knn.inquire(point, 5, own_row, polls)
+    np.testing.assert_equal(voters, other.knn.voters(point, 5, own_row))
+    np.testing.assert_equal(
+        votes, [other.knn.predict(point, poll._replace(left_out=left_out)) for poll in polls]
+    )
+
+
 @pytest.mark.parametrize("table", ["narrow with ties", "wide", "bits"])
 def test_the_set_up_waits_until_the_queries_pay_for_it(table):
     rng = np.random.default_rng(0)
