@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 
@@ -65,17 +65,29 @@ def compared_by(digits: Dataset, pixels: bool) -> Dataset:
 def joined(first: Dataset, *others: Dataset) -> Dataset:
     """One after another, with just the classes that they use, and compared as the first is."""
     parts = (first, *others)
-    labels = [label for part in parts for label in labels_of(part)]
-    names = [name for part in parts for name in names_of(part)]
-    values = np.concatenate([part.values for part in parts])
-    return replace(packed_set(values, labels, names), kinds=first.kinds)
+    classes = tuple(sorted({label for part in parts for label in _used_classes(part)}))
+    return replace(
+        first,
+        values=np.concatenate([part.values for part in parts]),
+        target=np.concatenate([_recoded(part, classes) for part in parts]),
+        classes=classes,
+        ids={_NAME: np.concatenate([np.array(names_of(part), object) for part in parts])},
+    )
 
 
 def coded_like(digits: Dataset, training: Dataset) -> Dataset:
     """As a test set: its classes are the training set's, and then any new ones."""
-    known, labels = training.classes or (), labels_of(digits)
-    classes = (*known, *sorted(set(labels) - {"", *known}))
-    return replace(digits, target=_codes(labels, classes), classes=classes, kinds=training.kinds)
+    known = training.classes or ()
+    classes = (*known, *sorted(_used_classes(digits) - set(known)))
+    return replace(digits, target=_recoded(digits, classes), classes=classes, kinds=training.kinds)
+
+
+def _used_classes(digits: Dataset) -> set[str]:
+    return set(compress(digits.classes or (), np.bincount(digits.target[digits.answered])))
+
+
+def _recoded(digits: Dataset, classes: tuple[str, ...]) -> np.ndarray:
+    return _codes([*(digits.classes or ()), ""], classes)[digits.target]
 
 
 def labelled(digits: Dataset) -> Dataset:

@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 import zipfile
 
 import pytest
@@ -66,6 +68,22 @@ def test_a_zip_a_folder_and_two_folders_agree(report, tmp_path):
     found = [report(*way) for way in ways]
     assert len({(each["trained_on"], each["tested"], each["errors"]) for each in found}) == 1
     assert (found[0]["trained_on"], found[0]["tested"]) == (534, 178)
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "utf-8",
+        pytest.param("gbk", marks=pytest.mark.skipif(sys.platform != "linux", reason="names as bytes")),
+    ],
+)
+def test_folders_with_chinese_names(report, tmp_path, encoding):
+    for folder in ("训练", "测试"):
+        for row, label in enumerate("一二"):
+            name = os.fsdecode(f"{folder}/{label}/a.txt".encode(encoding))
+            write(tmp_path / "set" / name, format_bitmap(bitmaps_of(built_in_digits())[600 * row]))
+    found = report("set", "-k", 1)
+    assert (found["labels"], found["tested"], found["errors"]) == ({"一": 1, "二": 1}, 2, 0)
 
 
 def test_pictures_without_labels_are_read_and_not_scored(digits, report, tmp_path):

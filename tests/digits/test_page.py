@@ -5,6 +5,7 @@ import sys
 import zipfile
 from urllib.parse import urlencode
 
+import numpy as np
 import pytest
 
 import knn_core
@@ -16,6 +17,7 @@ from knn_core.digits.files.sources import CORRECTIONS, TRAINING
 from knn_core.digits.sets import bitmaps_of, built_in_digits, labels_of, packed_set
 from knn_core.model.digits import readings
 from knn_core.model.pipeline import Model
+from tests.digits.mnist import grey_digits, idx
 from tests.digits.writing import page, saved, zipped
 from tests.ui.tab import Tab
 from ui.digits import context
@@ -139,6 +141,8 @@ def test_a_zip_of_other_signs_stays_in_use():
     shown = Page(neighbours="1").offer(Upload("pair.zip", pair))
     assert shown.offer(Upload("new.png", HOOK)).texts == ["hook"]
     assert shown.click("Read its test folder").texts == ["ring", "hook"]
+    assert shown.offer(Upload("again.zip", pair)).texts == ["ring"]
+    assert shown.click("Read them too").texts == ["ring", "hook"]
 
 
 def test_a_set_can_be_built_one_label_at_a_time():
@@ -163,6 +167,11 @@ def test_photos_add_up_and_each_can_be_closed():
     shown = Page().offer(PHOTO).offer(Upload("b.png", HOOK)).offer(Upload("c.png", RING))
     assert (shown.texts, shown.app.metric[0].value) == (["42", "7", "0"], "0")
     assert shown.click("b.png").texts == ["42", "0"]
+
+
+def test_a_file_of_labels_may_follow_its_images():
+    shown = Page().offer(Upload("t10k-images-idx3-ubyte", idx(grey_digits("27"))))
+    assert shown.offer(Upload("t10k-labels-idx1-ubyte", idx(np.uint8([2, 1])))).metric("Errors") == "1 of 2"
 
 
 def test_closing_a_corrections_zip_removes_its_corrections_alone():
@@ -192,6 +201,7 @@ def test_unpacked_corrections_restore():
 
 def test_only_unsaved_work_holds_the_visitor_back():
     assert not Page().offer(CORRECTIONS_ZIP).is_unsaved
+    assert not Page(input="files").click("Try an example zip").is_unsaved
     assert Page().correct("B").is_unsaved
     assert Page().offer(SIGNS, purpose=TRAINING).is_unsaved
     shown = Page().offer(PHOTO)

@@ -1,6 +1,7 @@
 // Bitmaps with captions. Users' text goes in through textContent and attributes only.
 
 const SIDE = 32;
+const [LETTER, WIDEST_TITLE] = [7.5, 100]; // in pixels
 
 function element(tag, className, textContent = "") {
   return Object.assign(document.createElement(tag), { className, textContent });
@@ -18,19 +19,21 @@ function picture(card, size) {
   return canvas;
 }
 
-function figure(card, size) {
+function figure(card, size, titleWidth) {
   const node = element("figure", card.doubtful ? "doubtful" : "");
   node.title = card.hint ?? "";
-  node.style.width = `${size + 14}px`;
+  node.style.width = `${Math.max(size + 14, titleWidth)}px`;
   node.append(picture(card, size), element("b", "", card.title + (card.doubtful ? " ?" : "")));
   if (card.note) node.append(element("small", "", card.note));
   return node;
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
+  const titleWidth = Math.min(WIDEST_TITLE, LETTER * Math.max(...data.cards.map((card) => card.title.length + 2)));
   const cards = data.cards.map((card) => {
     const node = element("id" in card ? "button" : "div", "card");
-    node.append(figure(card, data.size), ...(card.beside ?? []).map((other) => figure(other, data.size * 0.7)));
+    const beside = (card.beside ?? []).map((other) => figure(other, data.size * 0.7, titleWidth));
+    node.append(figure(card, data.size, titleWidth), ...beside);
     if ("id" in card) {
       node.setAttribute("aria-pressed", card.id === data.chosen);
       node.onclick = () => setTriggerValue("click", card.id);

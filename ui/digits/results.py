@@ -21,7 +21,7 @@ from ui.digits.context import Context
 from ui.digits.map import show_map
 from ui.digits.proofreading import show_pictures
 from ui.digits.reading import loaded_inputs, show_left_out
-from ui.digits.state import Digits
+from ui.digits.state import EXAMPLE, Digits
 from ui.digits.training import title_of
 from ui.digits.why import show_why, voter_cards
 from ui.downloads import download
@@ -30,7 +30,7 @@ from ui.text import plain, shortened
 from ui.uploads import Upload
 from ui.workspace import Choices
 
-EXAMPLE = "example_digits.zip"
+EXAMPLE_NAME = "example_digits.zip"
 MISTAKES_PER_PAGE = 8
 DIGITS_PER_PAGE = 36
 VOTERS_BESIDE = 3
@@ -122,8 +122,11 @@ def show_files(context: Context) -> None:
 
 def _example_buttons(digits: Digits) -> None:
     with st.container(horizontal=True):
-        st.button("Try an example zip", on_click=lambda: digits.offer([Upload(EXAMPLE, example_zip())]))
-        download("Download the example", example_zip, EXAMPLE, "application/zip")
+        st.button(
+            "Try an example zip",
+            on_click=lambda: digits.offer([Upload(EXAMPLE_NAME, example_zip())], EXAMPLE),
+        )
+        download("Download the example", example_zip, EXAMPLE_NAME, "application/zip")
 
 
 def _show_read(read: Read) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate
 
 import pandas as pd
 import streamlit as st
@@ -25,7 +26,7 @@ from ui.workspace import Private, workspace
 
 CHIPS_IN_VIEW = 3
 CHIPS_PER_PAGE = 20
-LABELS_IN_VIEW = 12
+LABEL_LETTERS_IN_VIEW = 100
 CORRECTIONS_PER_PAGE = 24
 _KINDS_OF_FILE = (
     "Pictures of one digit or many (JPEG, HEIC, PNG and more); the book's 32×32 text files; MNIST as IDX, "
@@ -45,8 +46,9 @@ def show_side(context: Context) -> None:
     """All that is under the uploader."""
     digits, training = context.digits, context.digits.training
     _chips(digits.inputs, "inputs", digits.close, digits.close_all)
-    if digits.before and digits.uploads:
+    if digits.next and digits.uploads:
         st.caption(f"{count_of(len(digits.uploads), 'other file')} set aside while this one is tested.")
+        st.button("Read them too", on_click=digits.use, args=(digits.training,), type="tertiary")
     _settings(context)
     _training_status(digits)
     _corrections(context)
@@ -119,12 +121,12 @@ def _training_status(digits: Digits) -> None:
     sentence = f"Trained on {count_of(len(examples), 'example')} from {plain(shortened(training.title))}"
     sentence += f" and {count_of(count, 'correction')} of yours." if count else "."
     if not training.is_built_in:
-        counts = list(label_counts(examples).items())
-        listed = ", ".join(
-            f"{plain(shortened(label, 12))}\u00a0({number:,})" for label, number in counts[:LABELS_IN_VIEW]
+        counts = [f"{shortened(label, 20)} ({count:,})" for label, count in label_counts(examples).items()]
+        fitting = sum(end <= LABEL_LETTERS_IN_VIEW for end in accumulate(map(len, counts)))
+        listed = ", ".join(plain(count).replace(" ", "\u00a0") for count in counts[:fitting])
+        sentence += f" Labels: {listed}" + (
+            f" and {len(counts) - fitting:,} more." if counts[fitting:] else "."
         )
-        more = f" and {len(counts) - LABELS_IN_VIEW:,} more" if counts[LABELS_IN_VIEW:] else ""
-        sentence += f" Labels: {listed}{more}."
         sentence += "" if counts[1:] else " Add examples of another label, or all will be read as this one."
     st.caption(sentence)
     if training.tests and digits.tested is not training:

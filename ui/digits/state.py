@@ -34,7 +34,7 @@ from ui.uploads import Upload
 MOST_CORRECTIONS = 5_000
 MOST_SETS = 10
 BYTES_PER_EXAMPLE = 3_000  # with its indexes
-MODEL = "model"
+MODEL, EXAMPLE = "model", "example"
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ class Batch:
     """Files that were uploaded together."""
 
     uploads: Sequence[Upload]
-    purpose: str | None = None  # TRAINING, CORRECTIONS or MODEL; by default their names and contents say
+    purpose: str | None = None  # TRAINING, CORRECTIONS, MODEL or EXAMPLE; by default the files say
 
     @cached_property
     def models(self) -> list[Upload]:
@@ -94,7 +94,7 @@ class Digits:
     sets: list[TrainingSet] = field(default_factory=lambda: [TrainingSet()])  # the built-in one first
     uploads: tuple[Source, ...] = ()  # to be read
     tested: TrainingSet | None = None  # the set whose test folder is read too
-    before: TrainingSet | None = None  # while the set in use is borrowed, the one to go back to
+    next: TrainingSet | None = None  # while a test folder is read by itself, the set for the next file
     edits: dict[File, Edit] = field(default_factory=dict)
     all_single: bool = False
     drawing: Strokes | None = None  # None until the visitor draws
@@ -129,7 +129,10 @@ class Digits:
             )
         self.problems = list(dict.fromkeys(self.problems + batch.opened[1]))
         while batch.models:  # each once, even if the reading is interrupted and starts again
-            self._open_model(batch.models.pop(0))
+            try:
+                self._open_model(batch.models.pop(0))
+            except InputError as error:
+                self.problems = [*self.problems, str(error)]
         return self._take_files(batch, progress)
 
     def _held_bytes(self) -> int:
@@ -159,6 +162,8 @@ class Digits:
         }
         if taught and read:
             self._take_pair(title_of(batch.opened[0]), taught, read, progress, batch.purpose == TRAINING)
+            if batch.purpose == EXAMPLE:  # nothing is lost with it
+                self.training.saved.add(self.training.examples)
         elif taught:
             own = self.training if self.training.sources else TrainingSet()
             self._train(own, (*own.sources, *taught), progress, taught)
@@ -181,19 +186,20 @@ class Digits:
             title, Examples(load_training(files_of(taught), title, part_of(progress, 0, 2))), tests=tests
         )
         self._read(tests, pair, part_of(progress, 1, 2))
-        before = self.before or self.training
+        before = self.next or self.training
         self.use(pair)
         # No other set could read new signs, so theirs stays in use.
-        if not is_asked and set(pair.classes) <= set(before.classes):
-            self.before = before
+        self.next = before if not is_asked and set(pair.classes) <= set(before.classes) else pair
         self.chosen = 0
 
     def _take_inputs(self, sources: tuple[Source, ...], progress: Progress) -> None:
-        training, uploads = self.before or self.training, (*self.uploads, *sources)
-        new = self._read(sources, training, progress)
-        everything = self._read(uploads, training, progress) if self.uploads else new
+        training, uploads = self.next or self.training, (*self.uploads, *sources)
+        # Alone, to refuse files that hold nothing. But a file of labels may complete one that came before.
+        is_alone = not self.uploads or any(file.kind != "array" for file in files_of(sources))
+        new = len(self._read(sources, training, progress).digits) if is_alone else 0
+        count = len(self._read(uploads, training, progress).digits) if self.uploads else new
         self.use(training)
-        self.uploads, self.tested, self.chosen = uploads, None, len(everything.digits) - len(new.digits)
+        self.uploads, self.tested, self.chosen = uploads, None, count - new if new else 0
 
     def close(self, source: Source) -> None:
         if self.tested and source in self.tested.tests:
@@ -223,7 +229,7 @@ class Digits:
             if not self.training.is_built_in:
                 self.training.examples.release()
             self.undo = None
-        self.training, self.before = training, None
+        self.training, self.next = training, None
         if training.tests:
             self.tested = training
 
@@ -248,9 +254,9 @@ class Digits:
 
     def discard(self, training: TrainingSet) -> None:
         if training is self.training:
-            self.use(self.before or self.sets[0])
+            self.use(self.next if self.next and self.next is not training else self.sets[0])
         self.sets = [other for other in self.sets if other is not training]
-        self.tested, self.before = (None if each is training else each for each in (self.tested, self.before))
+        self.tested, self.next = (None if each is training else each for each in (self.tested, self.next))
         if len(training.corrections):
             done = f"Removed a training set with {count_of(len(training.corrections), 'correction')}."
             self.undo = Undo(done, lambda: self.use(training))
@@ -295,7 +301,7 @@ class Digits:
 
     @property
     def inputs(self) -> tuple[Source, ...]:
-        return (*(self.tested.tests if self.tested else ()), *(() if self.before else self.uploads))
+        return (*(self.tested.tests if self.tested else ()), *(() if self.next else self.uploads))
 
     def edit_of(self, file: File) -> Edit:
         """But for its stray marks."""

@@ -32,11 +32,11 @@ def show_why(context: Context, digit: Dataset, key: str) -> None:
     """`digit` has one row."""
     why = context.explain(digit)
     classes = why.training.classes or ()
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True):
         with st.container(width=100):
             gallery([card(bitmaps_of(digit)[0], "", GREY, "What it saw")], f"{key}_seen", size=80)
         st.metric("Read as", plain(shortened(why.answer)), width="content")
-        with st.container(width=200):
+        with st.container(width=160):
             show_bars(
                 Bar(classes[code], share, count_of(voters, "vote"), context.colour(classes[code]))
                 for code, voters, share in why.votes[:MOST_BARS]

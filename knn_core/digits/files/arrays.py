@@ -58,7 +58,7 @@ def paired_arrays(files: Sequence[File], title: str) -> tuple[dict[File, Images]
             images[file] = Images(greys, spare.pop(match), match)
     used = [labels[file] for file in labels if file not in spare]
     problems += [
-        f"{file.name} holds {count_of(len(array), 'label')}, but no file of as many images came with it."
+        f"{file.name} holds {count_of(len(array), 'label')}, but no file of as many images was given with it."
         for file, array in spare.items()
         if not any(np.array_equal(array, other) for other in used)
     ]

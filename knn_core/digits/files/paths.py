@@ -13,6 +13,7 @@ from knn_core.digits.files.sources import (
     CORRECTIONS,
     File,
     chosen_files,
+    decoded_paths,
     found_file,
     gather,
     in_natural_order,
@@ -112,7 +113,8 @@ def digit_files(paths: Paths) -> list[File]:
         parts[-2:] if parts[-1].endswith(".txt") and role_of(parts[-2]) == CORRECTIONS else parts[shared:]
         for parts in whole
     )
-    return gather(_files_at(path, "/".join(parts)) for path, parts in zip(listed, names, strict=True))
+    texts = decoded_paths([os.fsencode("/".join(parts)) for parts in names])
+    return gather(map(_files_at, listed, texts))
 
 
 def _labels_beside(path: Path) -> Path | None:
@@ -128,6 +130,8 @@ def _files_at(path: Path, name: str) -> list[File]:
         return chosen_files(name, read_file(path))
     inside = list(islice(filter(Path.is_file, path.rglob("*")), ARCHIVE_ENTRIES.value + 1))
     ARCHIVE_ENTRIES.check(len(inside), str(path))
+    # A zip from Windows that is unpacked on Linux keeps the bytes of its names.
+    names = decoded_paths([os.fsencode(file.relative_to(path).as_posix()) for file in inside])
+    files = (found_file(its, partial(read_file, file)) for its, file in zip(names, inside, strict=True))
     # The folder itself was asked for, so it counts even with a hidden name.
-    files = (found_file(file.relative_to(path).as_posix(), partial(read_file, file)) for file in inside)
     return [file._replace(name=f"{name}/{file.name}") for file in in_natural_order(files)]

@@ -146,29 +146,40 @@ def _gunzipped(data: bytes, name: str) -> bytes:
 
 def _entries(archive: zipfile.ZipFile, name: str) -> Iterator[File]:
     # `zipfile` has taken every name that is not flagged as UTF-8 to be in code page 437.
-    unflagged = {
-        entry: entry.orig_filename.encode("cp437")
-        for entry in archive.infolist()
-        if not entry.flag_bits & _UTF8_NAME_FLAG and not entry.orig_filename.isascii()
-    }
-    encoding = _encoding_of(unflagged.values()) if unflagged else "ascii"
+    unflagged = [entry for entry in archive.infolist() if not entry.flag_bits & _UTF8_NAME_FLAG]
+    paths = dict(
+        zip(
+            unflagged,
+            decoded_paths([entry.orig_filename.encode("cp437") for entry in unflagged]),
+            strict=True,
+        )
+    )
     for entry in archive.infolist():
-        path = unflagged[entry].decode(encoding, "replace") if entry in unflagged else entry.filename
-        if not path.endswith(("/", "\\")):
+        if not (path := paths.get(entry, entry.filename)).endswith(("/", "\\")):
             yield found_file(path, partial(_read_within_limit, archive, entry, name))._replace(
                 archive=archive
             )
 
 
-def _encoding_of(paths: Iterable[bytes]) -> str:
-    import chardet  # slow to import
-
+def decoded_paths(paths: Sequence[bytes]) -> list[str]:
+    """Of one zip or folder, which does not say what encoding they share."""
     # The ASCII around them would drown the few telling letters.
-    words = b" ".join(
-        sorted({word for path in paths for word in re.split(rb"[/.]", path) if not word.isascii()})
+    words = sorted(
+        {
+            word
+            for path in paths
+            if not path.isascii()
+            for word in re.split(rb"[/.]", path)
+            if not word.isascii()
+        }
     )
-    found = chardet.detect(words, include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")
-    return found["encoding"] or "cp850"
+    encoding = None
+    if words:
+        import chardet  # slow to import
+
+        found = chardet.detect(b" ".join(words), include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")
+        encoding = found["encoding"]
+    return [path.decode(encoding or "cp850", "replace") for path in paths]
 
 
 def _read_within_limit(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> bytes:
