@@ -19,8 +19,8 @@ with page(DIGITS) as frame:
     with frame.side:
         show_uploader(digits)
     catch_up(digits)
-    show_problems(digits)
     hold_private(digits)
+    show_problems(digits)
 
     context = current_context()
     with frame.side:

@@ -150,8 +150,9 @@ def test_windows_paths_and_names_that_macos_leaves_unflagged():
     [
         ("gbk", ("训练", "测试"), "一二"),
         ("gbk", ("训练集", "测试集"), "猫狗"),
-        ("gbk", ("train", "test"), "人大天"),
+        ("gbk", ("train", "test"), "猫狗"),
         ("gbk", ("训练", "测试"), "34"),
+        ("gbk", ("训练", "测试"), "蔼隘氨肮袄"),
         ("big5", ("訓練", "測試"), "功蓋"),  # each label's second byte is a backslash
         ("cp932", ("train", "test"), "あい"),
         ("cp850", ("train", "test"), "äö"),
@@ -159,7 +160,7 @@ def test_windows_paths_and_names_that_macos_leaves_unflagged():
 )
 def test_zips_from_windows_in_other_languages(encoding, folders, labels):
     names = [f"{folder}/{label}/a.txt".encode(encoding) for folder in folders for label in labels]
-    stand_ins = {str(number) * len(name): name for number, name in enumerate(names, 2)}
+    stand_ins = {chr(65 + number) * len(name): name for number, name in enumerate(names, 2)}
     data = zipped(dict.fromkeys(stand_ins, TEXT))
     for stand_in, name in stand_ins.items():
         data = data.replace(stand_in.encode(), name)

@@ -96,6 +96,10 @@ def test_a_link_may_hold_a_k_beyond_the_usual_slider():
     assert Page(neighbours="40").app.slider[0].value == 40
 
 
+def test_a_link_made_on_an_upload_says_so():
+    assert "made on somebody's own handwriting" in Tab(Page().offer(PHOTO).link).text
+
+
 def test_a_damaged_zip_changes_nothing():
     shown = Page().offer(BOOK)
     before = (shown.digits.training, shown.digits.loaded())

@@ -16,6 +16,7 @@ from ui.digits.state import Batch, Digits
 from ui.digits.turns import Turns
 from ui.progress import progress_bar, reading
 from ui.text import plain, show_notes
+from ui.uploads import ask_for_left_out
 from ui.workspace import workspace
 
 _SECONDS_TO_OFFER_STOP = 2
@@ -70,8 +71,9 @@ def _take(digits: Digits, batch: Batch, progress: Progress) -> None:
 
 def show_problems(digits: Digits) -> None:
     place, examples = st.empty(), digits.training.examples.loaded
-    if digits.problems or examples.notes:
+    if digits.problems or examples.notes or workspace().lacks("digits"):
         with place.container():
+            ask_for_left_out("digits", "handwriting")
             if digits.problems:
                 st.error("\n\n".join(map(plain, bounded(digits.problems))), icon=":material/error:")
             show_left_out(examples)

@@ -77,7 +77,8 @@ def show_side(context: Context) -> None:
 def hold_private(digits: Digits) -> None:
     has_own = digits.uploads or digits.waiting or digits.sets[1:] or len(digits.sets[0].corrections)
     is_unsaved = bool(digits.uploads or digits.waiting) or not all(each.is_saved for each in digits.sets)
-    workspace().hold("digits", Private("your handwriting", is_unsaved) if has_own or digits.drawing else None)
+    workspace().hold("digits", Private("your handwriting", is_unsaved) if has_own else None)
+    workspace().hold("drawing", Private("your handwriting", unsaved=False) if digits.drawing else None)
 
 
 def _chips(

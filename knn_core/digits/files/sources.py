@@ -33,9 +33,11 @@ _ROLE = re.compile(
     r"(?:(?<![A-Za-z])|(?<=[a-z])(?=T))(?i:(?P<train>train)|(?P<test>test|t10k))"
     r"|(?P<train_>[训訓][练練])|(?P<test_>[测測][试試])|(?P<corrections>^corrections( \(?\d+\)?)?$)"
 )
+_CHINESE_ROLE = re.compile("训练|訓練|测试|測試")
 _UTF8_NAME_FLAG = 0x800
 # macOS writes a zip's names in UTF-8 without saying so, and Windows in the code page of its language.
-_NAME_ENCODINGS = ("utf-8", "gb18030", "big5", "cp932", "cp949", "cp850")
+# Korean is not tried: most short Chinese names would pass for it.
+_NAME_ENCODINGS = ("utf-8", "gb18030", "big5", "cp932", "cp850")
 
 
 class File(NamedTuple):
@@ -164,22 +166,19 @@ def _entries(archive: zipfile.ZipFile, name: str) -> Iterator[File]:
 def decoded_paths(paths: Sequence[bytes]) -> list[str]:
     """Of one zip or folder, which does not say what encoding they share."""
     # The ASCII around them would drown the few telling letters.
-    words = sorted(
-        {
-            word
-            for path in paths
-            if not path.isascii()
-            for word in re.split(rb"[/.]", path)
-            if not word.isascii()
-        }
-    )
-    encoding = None
+    parts = {part for path in paths if not path.isascii() for part in re.split(rb"[/.]", path)}
+    words, encoding = b" ".join(sorted(part for part in parts if not part.isascii())), "ascii"
     if words:
         import chardet  # slow to import
 
-        found = chardet.detect(b" ".join(words), include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")
-        encoding = found["encoding"]
-    return [path.decode(encoding or "cp850", "replace") for path in paths]
+        # Rare characters can mislead it, and a training folder must never be missed.
+        telling = [each for each in _NAME_ENCODINGS if _CHINESE_ROLE.search(words.decode(each, "replace"))]
+        choices = telling or _NAME_ENCODINGS
+        encoding = (
+            chardet.detect(words, include_encodings=choices, no_match_encoding=choices[-1])["encoding"]
+            or choices[-1]
+        )
+    return [path.decode(encoding, "replace") for path in paths]
 
 
 def _read_within_limit(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> bytes:
