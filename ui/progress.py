@@ -15,7 +15,7 @@ SECONDS_BETWEEN_UPDATES = 0.15
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Progress]:
+def progress_bar(label: str, to_stop: str = "Change any input to stop it.") -> Iterator[Progress]:
     """A spinner, and a bar once the work reports. Neither appears for quick work.
 
     Drawing the bar is also what stops the job: Streamlit raises there when the visitor changes an input.
@@ -28,7 +28,7 @@ def progress_bar(label: str) -> Iterator[Progress]:
             nonlocal bar, next_update
             if monotonic() >= next_update:
                 bar, left = bar or st.empty(), pace.time_left(share)
-                bar.progress(min(share, 1.0), left and f"{left} Change any input to stop it.")
+                bar.progress(min(share, 1.0), left and f"{left} {to_stop}")
                 next_update = monotonic() + SECONDS_BETWEEN_UPDATES
 
         try:
