@@ -126,7 +126,7 @@ class _Scan:
         return queries, np.arange(len(queries))
 
     def propose(self, queries: A, placed: A, k: int, room: int, crowded: bool) -> Candidates:
-        found, work = empty_candidates(len(queries), room), self.postings.work_space()
+        found, work = empty_candidates(len(queries), room), self.postings.work_space(len(queries))
         sparse_scan.propose(
             self.training, self.postings, self.rule, self.queries, queries, k, room, work, found
         )
@@ -135,7 +135,8 @@ class _Scan:
 
 def _canonical(given: Any, largest: float) -> scipy.sparse.csr_array:
     """A float64 copy with rising columns, each at most once, and no stored zero."""
-    matrix = scipy.sparse.csr_array(given, dtype=np.float64, copy=True)
+    # Going by way of columns sorts the rows in a third of the time that sorting them takes.
+    matrix = scipy.sparse.csr_array(scipy.sparse.csc_array(given), dtype=np.float64)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     if not -largest < matrix.data.min(initial=0) <= matrix.data.max(initial=0) < largest:

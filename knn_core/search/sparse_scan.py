@@ -10,17 +10,28 @@ import numpy as np
 from numpy import ndarray as A
 
 from knn_core.search.grouping import read_only
-from knn_core.search.lanes import at_most, inlined, kernel, load
+from knn_core.search.lanes import (
+    Lanes,
+    aligned,
+    as_float64,
+    at_most,
+    inlined,
+    kernel,
+    load,
+    store,
+    where_unequal,
+)
 from knn_core.search.shortlist import HEADROOM, OVERFLOW, Candidates, Margin, add, next_trim, trim
 from knn_core.settings import TOLERANCE
 
 # From this share of the points up, a column is quicker to run through whole than to jump about in.
-COMMON_SHARE = 1 / 8
+COMMON_SHARE = 1 / 5
 _ROUNDING = 1e-11  # a bound on the error of the subtraction, as a share of the sizes
 _CANCELLED = 1e-3  # a smaller share of the sizes than this is measured again
 _MARGIN = Margin(squared=False, growth=1 + 4 * TOLERANCE, ceiling=1e300)
-_LANES = 16
-_TILE = 2048  # points whose totals stay in the fastest cache
+# Common columns are read in tiles of points, and a tile serves a few queries while it is in the cache.
+TILE = 32
+_MOST_QUERIES, _MOST_TOTALS = 128, 2_000_000
 
 
 class Rows(NamedTuple):
@@ -40,17 +51,26 @@ class Rule(NamedTuple):
     rooted: bool
 
 
+class Work(NamedTuple):
+    """Room for the few queries that are searched together."""
+
+    totals: A  # (queries, points)
+    counts: A  # (queries,) of common columns
+    slots: A  # (queries, common columns) their lines in a tile
+    asked: A  # likewise, the query's values there
+
+
 class Postings(NamedTuple):
     """The inverted index: the points that fill each column."""
 
     rows: A  # (points,) one training row at each
-    sizes: A  # (points,)
+    sizes: A  # (points,) and NaN to the end of the last tile
     dense: A  # (dense columns, points)
     starts: A  # (columns + 1,) int64
     points: A  # uint32
     values: A
     slots: A  # (columns,) a common column's line in `common`, or -1
-    common: A  # (common columns, points)
+    common: A  # (tiles, common columns, TILE)
 
     @classmethod
     def of(cls, training: Rows, rows: A, width: int) -> Self:
@@ -58,23 +78,30 @@ class Postings(NamedTuple):
         _count_entries(training, rows, filled)
         is_common = filled >= COMMON_SHARE * len(rows)
         starts = np.concatenate([[0], np.cumsum(np.where(is_common, 0, filled))])
+        spare = -len(rows) % TILE
+        common = aligned(
+            ((len(rows) + spare) // TILE, int(is_common.sum()), TILE), training.values.dtype.type
+        )
+        common.fill(0)
         postings = cls(
             rows,
-            training.sizes[rows],
-            training.dense.take(rows, axis=1),
+            np.pad(training.sizes[rows], (0, spare), constant_values=np.nan),
+            np.pad(training.dense.take(rows, axis=1), ((0, 0), (0, spare))),
             starts,
             np.empty(starts[-1], np.uint32),
             np.empty(starts[-1], training.values.dtype),
             np.where(is_common, np.cumsum(is_common) - 1, -1).astype(np.int32),
-            np.zeros((np.count_nonzero(is_common), len(rows)), training.values.dtype),
+            common,
         )
         _invert(training, postings, starts[:-1].copy())
         return postings
 
-    def work_space(self) -> tuple[A, A, A]:
-        """For `propose`: every point's total, and the lines and values of a query's common columns."""
-        most = len(self.common) + 4
-        return np.full(len(self.rows) + _LANES, np.nan), np.zeros(most, np.int64), np.zeros(most)
+    def work_space(self, queries: int) -> Work:
+        points, columns = len(self.sizes), self.common.shape[1] + 1
+        rounds = -(-queries // max(1, min(_MOST_QUERIES, _MOST_TOTALS // points)))
+        together = -(-queries // rounds)
+        totals, shape = aligned((together, points), np.float64), (together, columns)
+        return Work(totals, np.empty(together, np.int64), np.empty(shape, np.uint64), np.empty(shape))
 
 
 def frozen(arrays: Any) -> Any:
@@ -95,7 +122,7 @@ def _invert(training: Rows, postings: Postings, cursors: A) -> None:
         for entry in range(np.uint64(training.starts[row]), np.uint64(training.starts[row + 1])):
             column, value = np.uint32(training.columns[entry]), training.values[entry]
             if postings.slots[column] >= 0:
-                postings.common[postings.slots[column], point] = value
+                postings.common[point // TILE, postings.slots[column], point % TILE] = value
             else:
                 postings.points[cursors[column]], postings.values[cursors[column]] = point, value
                 cursors[column] += 1
@@ -110,17 +137,18 @@ def propose(
     chosen: A,
     k: int,
     room: int,
-    work: tuple[A, A, A],
+    work: Work,
     found: Candidates,
 ) -> None:
     """Fill `found` with the candidates of the `chosen` queries, and their distances."""
-    totals, used = work[0], 0
+    together, used = len(work.totals), 0
     for place in range(len(chosen)):
-        query = chosen[place]
-        _start_totals(postings, rule, queries, query, work)
+        if place % together == 0:
+            _start_totals(postings, rule, queries, chosen[place : place + together], work)
+        query, totals = chosen[place], work.totals[place % together]
         _subtract_rare_columns(postings, rule.sparse_squared, queries, query, totals)
         listed, scores = found.points[used:], found.scores[used:]
-        size = _shortlist(totals, len(postings.sizes), queries.sizes[query], k, room, listed, scores)
+        size = _shortlist(totals, len(postings.rows), queries.sizes[query], k, room, listed, scores)
         for entry in range(size):
             point = listed[entry]
             if scores[entry] < _CANCELLED * (postings.sizes[point] + queries.sizes[query]):
@@ -132,50 +160,34 @@ def propose(
 
 
 @inlined
-def _saving(asked: float, value: float, squared: bool) -> float:
+def _saving(value: Lanes, asked: float, squared: bool) -> Lanes:
     """How much nearer two values are to each other than they are to 0 together."""
-    if squared:
-        return 2 * asked * value
-    return 2 * max(min(abs(asked), value * np.sign(asked)), 0.0)
+    return value * (2 * asked) if squared else abs(value) + abs(asked) - abs(value - asked)
 
 
 @inlined
-def _dense_part(a: float, b: float, mismatch: float, squared: bool) -> float:
-    gap = mismatch if (mismatch > 0) & (a != b) else abs(a - b)
-    return gap * gap if squared else gap
-
-
-@inlined
-def _start_totals(postings: Postings, rule: Rule, queries: Rows, query: int, work: tuple[A, A, A]) -> None:
+def _start_totals(postings: Postings, rule: Rule, queries: Rows, chosen: A, work: Work) -> None:
     """The sizes, less the savings in the common columns, plus the gaps in the dense ones."""
-    totals, slots, asked = work
-    count, squared = 0, rule.sparse_squared
-    for entry in range(queries.starts[query], queries.starts[query + 1]):
-        slots[count], asked[count] = postings.slots[queries.columns[entry]], queries.values[entry]
-        count += slots[count] >= 0
-    for spare in range(count, count + 3):  # columns go four at a time
-        slots[spare], asked[spare] = 0, 0.0
+    for i, query in enumerate(chosen):
+        slots, asked, count = work.slots[i], work.asked[i], 0
+        for entry in range(queries.starts[query], queries.starts[query + 1]):
+            slot = postings.slots[queries.columns[entry]]
+            slots[count], asked[count] = slot, queries.values[entry]
+            count += slot >= 0
+        work.counts[i] = count
 
-    for first in range(0, len(postings.sizes), _TILE):
-        tile = slice(first, min(first + _TILE, len(postings.sizes)))
-        part, sizes, own_size = totals[tile], postings.sizes[tile], queries.sizes[query]
-        for point in range(len(part)):
-            part[point] = sizes[point] + own_size
-        for i in range(0, count, 4):
-            a, b = postings.common[slots[i]][tile], postings.common[slots[i + 1]][tile]
-            c, d = postings.common[slots[i + 2]][tile], postings.common[slots[i + 3]][tile]
-            in_a, in_b, in_c, in_d = asked[i], asked[i + 1], asked[i + 2], asked[i + 3]
-            for point in range(len(part)):
-                two = _saving(in_a, a[point], squared) + _saving(in_b, b[point], squared)
-                part[point] -= two + (_saving(in_c, c[point], squared) + _saving(in_d, d[point], squared))
-        for column in range(len(rule.mismatch)):
-            values, own, mismatch = (
-                postings.dense[column][tile],
-                queries.dense[column, query],
-                rule.mismatch[column],
-            )
-            for point in range(len(part)):
-                part[point] += _dense_part(own, values[point], mismatch, rule.dense_squared)
+    for tile in range(len(postings.common)):
+        first = tile * TILE
+        for i, query in enumerate(chosen):
+            totals = load(postings.sizes, (first,), TILE) + queries.sizes[query]
+            for entry in range(work.counts[i]):
+                values = as_float64(load(postings.common, (tile, work.slots[i, entry], 0), TILE))
+                totals = totals - _saving(values, work.asked[i, entry], rule.sparse_squared)
+            for column, mismatch in enumerate(rule.mismatch):
+                others, own = load(postings.dense, (column, first), TILE), queries.dense[column, query]
+                gaps = where_unequal(others, own, mismatch) if mismatch else abs(others - own)
+                totals = totals + (gaps * gaps if rule.dense_squared else gaps)
+            store(work.totals, (i, first), totals)
 
 
 @inlined
@@ -183,7 +195,7 @@ def _subtract_rare_columns(postings: Postings, squared: bool, queries: Rows, que
     for entry in range(queries.starts[query], queries.starts[query + 1]):
         column, asked = queries.columns[entry], np.float64(queries.values[entry])
         for posting in range(np.uint64(postings.starts[column]), np.uint64(postings.starts[column + 1])):
-            totals[postings.points[posting]] -= _saving(asked, postings.values[posting], squared)
+            totals[postings.points[posting]] -= _saving(np.float64(postings.values[posting]), asked, squared)
 
 
 @inlined
@@ -192,8 +204,8 @@ def _shortlist(totals: A, count: int, own_size: float, k: int, room: int, listed
     # A near point's size is bounded by the query's own and their distance, and so is the error.
     slack, margin = (0.0, 3 * _ROUNDING * own_size), _MARGIN
     size, limit, due = 0, np.inf, 2 * k
-    for first in range(0, count, _LANES):
-        mask = at_most(load(totals, (first,), _LANES), limit)
+    for first in range(0, count, TILE):
+        mask = at_most(load(totals, (first,), TILE), limit)
         if mask:
             size = add(listed, scores, size, mask, first, totals[first:])
             if size >= min(due, room - HEADROOM):
@@ -218,7 +230,8 @@ def _measure(training: Rows, row: int, queries: Rows, query: int, rule: Rule) ->
         )
         total += gap * gap if rule.sparse_squared else gap
         i, j = i + in_row, j + in_query
-    for column in range(len(rule.mismatch)):
-        a, b = training.dense[column, row], queries.dense[column, query]
-        total += _dense_part(a, b, rule.mismatch[column], rule.dense_squared)
+    for column, mismatch in enumerate(rule.mismatch):
+        gap = abs(training.dense[column, row] - queries.dense[column, query])
+        gap = mismatch if mismatch and gap else gap
+        total += gap * gap if rule.dense_squared else gap
     return total
