@@ -27,7 +27,7 @@ def fit_features(training: Dataset, settings: Settings, progress: Progress = no_
     if PIXELS in training.kinds:
         return Pixels()
     if BITMAP in training.kinds:
-        return fit_shapes(training, settings)
+        return fit_shapes(training, settings, progress)
     if TEXT in training.kinds:
         if settings.recipe and settings.learns:
             return TextLessons(training, settings.recipe.seed, settings.clip, progress).features(settings)

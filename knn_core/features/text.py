@@ -12,7 +12,7 @@ from knn_core import limits
 from knn_core.dataset import TEXT, Dataset
 from knn_core.features.base import Features, require
 from knn_core.features.scaling import Scaling
-from knn_core.features.text_terms import counts_of
+from knn_core.features.text_terms import counts_of, kind_weights
 from knn_core.search import Searchable
 from knn_core.search.sparse import COSINE_LENGTH, Directions, SparseIndex, normalise
 from knn_core.settings import Settings
@@ -44,7 +44,7 @@ class Vocabulary:
         fewest = 1 if len(training) < RARE_TERMS_KEPT_BELOW else min(2, texts.max())
         kept = np.flatnonzero(texts >= fewest)
         kept = np.sort(kept[np.argsort(-texts[kept], kind="stable")[:most]])
-        weights = _tf_idf().fit(counts.astype(np.float32)).idf_
+        weights = _tf_idf().fit(counts.astype(np.float32)).idf_ * kind_weights(terms)
         return cls(column, terms[kept], weights[kept].astype(np.float32))
 
     def counts(self, rows: Dataset, is_training: bool = False) -> scipy.sparse.csr_array:

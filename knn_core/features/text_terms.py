@@ -10,7 +10,7 @@ import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +18,17 @@ import scipy
 
 from knn_core.dataset import Dataset
 
-# A term is known by a hash. Letter sequences have those below this number, and words as many above it.
-FIRST_WORD = 2**30 - 1
+# A term is known by a hash, and each kind has this many: letter sequences; words and their pairs; phrases.
+HASHES = 2**29
+# A phrase is a run of syllabic characters. Few texts share a whole one, and those say much the same.
+_KIND_WEIGHTS = np.array([1, 1, 2], np.float32)
 # Chinese, Japanese and Korean, where one character says as much as several letters do.
 _SYLLABIC = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3"  # Thai, Lao, Burmese and Khmer
 _VOWEL_SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # which \w leaves out
 _HAS_SYLLABLES, _IS_UNSPACED = re.compile(f"[{_SYLLABIC}]").search, re.compile(f"[{_UNSPACED}]").match
-_WORD = re.compile(f"(?:[^\\W{_SYLLABIC}]+|[{_VOWEL_SIGNS}{_UNSPACED}]+)+|[{_SYLLABIC}]+")
+_PHRASE = re.compile(f"[{_SYLLABIC}]+")
+_WORD = re.compile(f"(?:[^\\W{_SYLLABIC}]+|[{_VOWEL_SIGNS}{_UNSPACED}]+)+|{_PHRASE.pattern}")
 _BLOCK_CHARACTERS = 1_000_000
 _REMEMBERED_COLUMNS, _REMEMBERED_ENTRIES = 50, 20_000_000
 
@@ -33,6 +36,10 @@ _REMEMBERED_COLUMNS, _REMEMBERED_ENTRIES = 50, 20_000_000
 class Counts(NamedTuple):
     terms: np.ndarray  # (terms,) int32, rising
     matrix: scipy.sparse.csr_array  # (texts, terms) with rising columns
+
+
+def kind_weights(terms: np.ndarray) -> np.ndarray:
+    return _KIND_WEIGHTS[terms // HASHES]
 
 
 def _folded(text: str) -> str:
@@ -43,7 +50,7 @@ def _folded(text: str) -> str:
 def _words_and_pairs(text: str) -> list[str]:
     """A blank text has the one term "", so that blank texts are like each other."""
     words = _WORD.findall(text)
-    return [*words, *map(" ".join, pairwise(words))] if text.strip() else [""]
+    return [*filterfalse(_HAS_SYLLABLES, words), *map(" ".join, pairwise(words))] if text.strip() else [""]
 
 
 @cache
@@ -57,7 +64,7 @@ def _letter_sequences(is_syllabic: bool) -> Callable[[str], list[str]]:
 def _hashed(terms_of_each: Iterable[list[str]]) -> Counts:
     from sklearn.feature_extraction import FeatureHasher
 
-    hasher = FeatureHasher(FIRST_WORD, input_type="string", dtype=np.float32, alternate_sign=False)
+    hasher = FeatureHasher(HASHES, input_type="string", dtype=np.float32, alternate_sign=False)
     wide = hasher.transform(terms_of_each)
     terms, columns = np.unique(wide.indices, return_inverse=True)
     return Counts(
@@ -78,10 +85,12 @@ def _count_block(texts: Sequence[str]) -> Counts:
         (np.ones(len(used), np.float32), np.array(used, np.int32), np.array(starts, np.int32))
     )
     letters = _hashed(_letter_sequences(bool(_HAS_SYLLABLES(stretch)))(stretch) for stretch in numbers)
-    words = _hashed(map(_words_and_pairs, texts))
-    matrix = scipy.sparse.hstack([(stretches @ letters.matrix).tocsc().tocsr(), words.matrix], format="csr")
+    words, phrases = _hashed(map(_words_and_pairs, texts)), _hashed(map(_PHRASE.findall, texts))
+    matrix = scipy.sparse.hstack(
+        [(stretches @ letters.matrix).tocsc().tocsr(), words.matrix, phrases.matrix], format="csr"
+    )
     matrix.data = np.minimum(matrix.data, 255).astype(np.uint8)
-    return Counts(np.concatenate([letters.terms, words.terms + FIRST_WORD]), matrix)
+    return Counts(np.concatenate([letters.terms, words.terms + HASHES, phrases.terms + 2 * HASHES]), matrix)
 
 
 def count_terms(texts: Sequence[str]) -> Counts:
