@@ -11,7 +11,9 @@ LEFT_OUT, TABLE = "left_out", "table"
 
 # These choices are about one table's columns, rows or classes. They stay with that table.
 _READING = "encoding sheet separator decimal header target task drop keep nominal numeric text id group time"
-_LOOKING = "missing match_case x y z across up change line picked test_confusion sweep_confusion similar_to"
+_LOOKING = (
+    "missing match_case x y z across up change line picked test_confusion sweep_confusion items by basket"
+)
 _MODELLING = "tune tuned positive threshold costs"
 _OF_A_TABLE = frozenset(f"{_READING} {_LOOKING} {_MODELLING}".split())
 TYPED = "row."  # and then a column's name

@@ -17,6 +17,7 @@ from knn_core.features import Features
 from knn_core.model.frames import MISSING_CATEGORY, decoded, feature_columns, number_text, side_by_side
 from knn_core.model.knn import KNN
 from knn_core.runtime.parallel import Progress, no_progress
+from knn_core.search import Index
 from knn_core.search.grouping import Groups
 from knn_core.search.searchable import nearest_rows
 from knn_core.settings import Settings
@@ -78,6 +79,9 @@ class Matches:
     def has_differences(self) -> bool:
         """Whether `frame` lists them. A lone text has none that a few words could tell."""
         return len(self.queries) <= MOST_DESCRIBED and self.queries.kinds != (TEXT,)
+
+    def head(self, count: int) -> "Matches":
+        return Matches(self.model, self.queries.take(slice(count)), self.rows[:count], self.distances[:count])
 
     def differences(self, query: int) -> list[str]:
         """For each of a query's neighbours, how it differs: first in the columns that part them most."""
@@ -199,7 +203,8 @@ def similar_to(
         np.zeros(len(index.counts), np.int32),
     )
     found, points = min(k + 1, len(training)), model.features.transform(queries)
-    distances, rows = nearest_rows(index, groups, points, found, progress)
+    options = {"ties": "first"} if isinstance(index, Index) else {}  # spares it from listing every tied row
+    distances, rows = nearest_rows(index, groups, points, found, progress, **options)
     is_own = rows == (NO_ROW if own is None else own[:, None])
     rows[is_own] = NO_ROW
     kept = np.argsort(is_own, axis=1, kind="stable")[:, :k]

@@ -15,6 +15,8 @@ from knn_core.runtime.parallel import Progress, no_progress, run_tasks
 from knn_core.tables.baskets import Baskets
 from knn_core.wording import quote
 
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # items, others, shared choosers, cosines
+VOTE_POWER = 4  # a basket's vote is its cosine to this power, so that the nearest ones decide
 _BLOCK_STEPS = 1_000_000
 _MOST_SPELLINGS_TRIED = 20_000
 
@@ -50,12 +52,19 @@ class SimilarItems:
     def name_of(self, basket: Sequence[int]) -> str:
         return " + ".join(self.names[item] for item in sorted(set(basket)))
 
-    def _cosines(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Of each pair that shares a chooser: the place in `items`, the other item, the count, the cosine."""
-        shared = (self._choosers_of[items] @ self._items_of).tocoo()
-        sizes = self.popularity[items[shared.row]].astype(float) * self.popularity[shared.col]
+    def _nearest(self, items: np.ndarray, k: int) -> Pairs:
+        together = (self._choosers_of[items] @ self._items_of).tocoo()
+        differ = items[together.row] != together.col
+        own, others, shared = items[together.row[differ]], together.col[differ], together.data[differ]
         # One division of whole numbers, so that equal cosines are equal to the last bit.
-        return shared.row, shared.col, shared.data, np.sqrt(shared.data.astype(float) ** 2 / sizes)
+        sizes = self.popularity[own].astype(float) * self.popularity[others]
+        cosines = np.sqrt(shared.astype(float) ** 2 / sizes)
+        best = self._best(own, others, cosines, k)
+        return own[best], others[best], shared[best], cosines[best]
+
+    def _listed(self, blocks: list[Pairs]) -> pd.DataFrame:
+        items, *pairs = map(np.concatenate, zip(*blocks, strict=True))
+        return self._frame(decoded(items, self.names), _ranks(items), *pairs)
 
     def _best(self, queries: np.ndarray, others: np.ndarray, cosines: np.ndarray, k: int) -> np.ndarray:
         """The places of each query's k best pairs, in order."""
@@ -78,31 +87,27 @@ class SimilarItems:
 
     def of_every_item(self, k: int, progress: Progress = no_progress) -> pd.DataFrame:
         limits.CELLS.check(len(self.names) * k * 6, f"A list of {k} neighbours for {len(self.names):,} items")
-
-        def block(items: np.ndarray) -> list[np.ndarray]:
-            places, others, shared, cosines = self._cosines(items)
-            # An item's pair with itself sorts last, and is dropped if it is still among the best.
-            best = self._best(places, others, np.where(items[places] == others, -1, cosines), k)
-            best = best[items[places[best]] != others[best]]
-            return [items[places[best]], others[best], shared[best], cosines[best]]
-
         steps = np.cumsum(self._choosers_of @ np.diff(self._items_of.indptr).astype(np.int64))
         cuts = [0, *(np.flatnonzero(np.diff(steps // _BLOCK_STEPS)) + 1), len(steps)]
-        blocks = run_tasks(block, [np.arange(start, stop) for start, stop in pairwise(cuts)], progress)
-        items, *pairs = map(np.concatenate, zip(*blocks, strict=True))
-        return self._frame(decoded(items, self.names), _ranks(items), *pairs)
+        blocks = [np.arange(start, stop) for start, stop in pairwise(cuts)]
+        return self._listed(run_tasks(lambda items: self._nearest(items, k), blocks, progress))
 
     def for_basket(self, basket: Sequence[int], k: int) -> pd.DataFrame:
-        """The other items by their mean cosine with the basket's. `shared` counts who chose any of those."""
+        """For one item, its nearest. For several, suggestions: baskets like this one vote for their items.
+
+        Then `distance` is 1 - an item's share of that vote, and `shared` counts its voters.
+        """
         items = np.unique(basket)
-        _, others, _, cosines = self._cosines(items)
-        means = np.bincount(others, cosines, len(self.names)).round(12) / len(items)
-        means[items] = 0
-        others = np.flatnonzero(means)
-        others = others[self._best(np.zeros(len(others), int), others, means[others], k)]
-        chose_any = np.bincount(self._choosers_of[items].indices, minlength=self.choosers) > 0
-        name, shared = self.name_of(basket), self._choosers_of[others] @ chose_any
-        return self._frame(name, np.arange(1, len(others) + 1), others, shared, means[others])
+        if len(items) == 1:
+            return self._listed([self._nearest(items, k)])
+        overlaps = np.bincount(self._choosers_of[items].indices, minlength=self.choosers).astype(float)
+        weights = (overlaps / np.sqrt(len(items) * np.diff(self._items_of.indptr).clip(1))) ** VOTE_POWER
+        shares = (self._choosers_of @ weights / (weights.sum() or 1)).round(12)
+        shares[items] = 0
+        others = np.flatnonzero(shares)
+        others = others[self._best(np.zeros(len(others), int), others, shares[others], k)]
+        voters, ranks = self._choosers_of[others] @ (overlaps > 0), np.arange(1, len(others) + 1)
+        return self._frame(self.name_of(basket), ranks, others, voters, shares[others])
 
 
 def _ranks(queries: np.ndarray) -> np.ndarray:

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from knn_core.dataset import TEXT, Dataset
 from knn_core.model.frames import answer_text
 from knn_core.model.pipeline import lowered_k
 from ui.explore import scatter
 from ui.explore.axes import close_up_control, view_controls
 from ui.explore.context import Context, note_sample, row_title
-from ui.explore.typed_row import ask_about_row, current_question, row_inputs
+from ui.explore.texts import show_texts
+from ui.explore.typed_row import ask_about_row, current_question, row_inputs, text_inputs
 from ui.explore.why import show_answer, show_doubts, show_reasons
 from ui.plot import Click, plot
 from ui.progress import progress_bar
@@ -16,26 +18,35 @@ from ui.text import plain, show_notes
 PICTURE_HEIGHT = 470
 
 
-def show_ask(context: Context) -> None:
-    dataset, question, model = context.dataset, current_question(context), context.in_use.model
-    with progress_bar("Finding the neighbours…"):
-        why = model.why(question.row, context.most_k, question.own_row)
+def show_picture(context: Context, dataset: Dataset, around: scatter.Neighbourhood, height: int) -> None:
+    """The table's rows in the classes of `dataset`. A click asks about a row."""
 
     def clicked(click: Click) -> None:
         if click.id is not None:
             ask_about_row(context, int(click.id))
 
-    picture, side = st.container(key="ask").columns([2, 1], gap="medium")
-    with picture:
-        chart = st.container()
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            view, close = view_controls(context), close_up_control()
-        traces = scatter.points(view, dataset, context.drawn, dataset.target, scatter.BEHIND_VOTERS)
-        traces += scatter.neighbourhood(view, why, clickable=True)
-        figure = scatter.figure(view, dataset, traces, why, close)
-        with chart:
-            plot(figure, "rows", "The table's rows, with lines to the voters", PICTURE_HEIGHT, clicked)
-        note_sample(len(context.drawn), len(dataset))
+    chart = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        view, close = view_controls(context, around.row), close_up_control()
+    traces = scatter.points(view, dataset, context.drawn, dataset.target, scatter.BEHIND_VOTERS)
+    traces += scatter.neighbourhood(view, around, clickable=True)
+    figure = scatter.figure(view, dataset, traces, around, close)
+    with chart:
+        plot(figure, "rows", "The table's rows, with lines to the nearest", height, clicked)
+    note_sample(len(context.drawn), len(dataset))
+
+
+def show_ask(context: Context) -> None:
+    dataset, question, model = context.dataset, current_question(context), context.in_use.model
+    with progress_bar("Finding the neighbours…"):
+        why = model.why(question.row, context.most_k, question.own_row)
+
+    text_inputs(context, question)
+    result, side = st.container(key="ask").columns([2, 1], gap="medium")
+    with result:
+        if TEXT in dataset.kinds:
+            show_texts(why.row, dataset.take(why.listed), why.distances)
+        show_picture(context, dataset, why, PICTURE_HEIGHT)
     with side:
         row = question.own_row
         show_answer(why, None if row is None else answer_text(dataset.target[row], dataset.classes))

@@ -2,15 +2,26 @@
 
 import streamlit as st
 
+from knn_core.dataset import TEXT, Dataset
+from knn_core.model.text_view import TextView
 from knn_core.model.views import ColumnView, PrincipalView, View
 from ui import widgets
 from ui.explore.context import Context
 from ui.memo import remember
 
 
-def view_controls(context: Context) -> View:
-    """Call it in a horizontal container."""
+def _text_view(context: Context, rows: Dataset) -> View:
+    fit, drawn = context.fit, context.drawn
+    with st.spinner("Finding the texts' main themes…"):
+        view = remember("table.themes", fit, lambda: TextView(fit.features, fit.training, drawn))
+    return view.including(rows)
+
+
+def view_controls(context: Context, rows: Dataset) -> View:
+    """Call it in a horizontal container. `rows` are to be drawn besides the table's own."""
     dataset, width = context.dataset, len(context.dataset.columns)
+    if TEXT in dataset.kinds:
+        return _text_view(context, rows)
     if width <= 2:
         return ColumnView(dataset, context.space, range(width))
     kinds = {"3D": "3D", "2D": "2D"} | ({"PCA": "PCA"} if width > 3 else {})

@@ -92,7 +92,7 @@ def _show_picture(
 ) -> None:
     predictions, test, chart = answered.predictions, answered.predictions.rows, st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        view, close = view_controls(context), why is not None and close_up_control()
+        view, close = view_controls(context, test), why is not None and close_up_control()
     placed = np.flatnonzero(predictions.has_answer)
     drawn, colours = _thinned(placed), np.where(test.answered, test.target, predictions.predicted)
     fading = scatter.BEHIND_CHOSEN if lit is not None else scatter.BEHIND_VOTERS if why else 1

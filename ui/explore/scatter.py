@@ -1,9 +1,10 @@
 """Figures of rows as points, in two or three dimensions."""
 
+from typing import Any, Protocol
+
 import numpy as np
 
 from knn_core.dataset import Dataset
-from knn_core.model.explanations import Explanation
 from knn_core.model.frames import MISSING_CATEGORY
 from knn_core.model.views import Axis, View
 from knn_core.tables import show_dates
@@ -19,6 +20,19 @@ DATE_TICKS = 5
 BEHIND_VOTERS, BEHIND_CHOSEN = 0.4, 0.2
 CLOSE_UP_MARGIN = 0.25  # of the voters' own extent
 CAMERA = {"eye": {"x": 0.7, "y": -1.55, "z": 1.25}, "center": {"x": 0, "y": 0, "z": -0.2}}
+
+
+class Neighbourhood(Protocol):
+    """A row, its answer and its nearest training rows, as an `Explanation` has them."""
+
+    @property
+    def training(self) -> Dataset: ...
+    @property
+    def row(self) -> Dataset: ...
+    @property
+    def listed(self) -> np.ndarray: ...
+    @property
+    def predicted(self) -> Any: ...
 
 
 def _trace(places: np.ndarray, **style: object) -> Trace:
@@ -107,13 +121,13 @@ def rings(view: View, dataset: Dataset, rows: np.ndarray, target: np.ndarray, na
     return _trace(places, name=name, marker=marker, customdata=rows, **_hover(view, places, name))
 
 
-def _places(view: View, why: Explanation) -> tuple[np.ndarray, np.ndarray]:
+def _places(view: View, why: Neighbourhood) -> tuple[np.ndarray, np.ndarray]:
     """Of the explained row (1, axes), and of its voters."""
     centre = view.place(why.row.values, np.array([why.predicted]))
     return centre, view.place(why.training.values[why.listed], why.training.target[why.listed])
 
 
-def neighbourhood(view: View, why: Explanation, clickable: bool = False) -> list[Trace]:
+def neighbourhood(view: View, why: Neighbourhood, clickable: bool = False) -> list[Trace]:
     """The explained row, with a line to each of its voters. A click reports the voter's training row."""
     training, (centre, voters) = why.training, _places(view, why)
     gaps = np.full_like(voters, np.nan)
@@ -129,7 +143,9 @@ def neighbourhood(view: View, why: Explanation, clickable: bool = False) -> list
     marker = {"symbol": "circle", "size": _size(view, 11), "color": INK}
     line = {"color": INK, "width": 3 if len(view.axes) == 3 else 1}
     pointing = (
-        {"customdata": why.listed, **_hover(view, voters, "voter")} if clickable else {"hoverinfo": "skip"}
+        {"customdata": why.listed, **_hover(view, voters, "neighbour")}
+        if clickable
+        else {"hoverinfo": "skip"}
     )
     return [
         _trace(spokes, mode="lines", line=line, showlegend=False, hoverinfo="skip"),
@@ -138,7 +154,7 @@ def neighbourhood(view: View, why: Explanation, clickable: bool = False) -> list
     ]
 
 
-def _close_ranges(view: View, why: Explanation) -> list[list[float]]:
+def _close_ranges(view: View, why: Neighbourhood) -> list[list[float]]:
     places = np.concatenate(_places(view, why))
     low, high = places.min(axis=0), places.max(axis=0)
     margin = np.where(high > low, CLOSE_UP_MARGIN * (high - low), np.abs(high) / 100 + (high == 0))
@@ -171,7 +187,11 @@ def _number_scale(dataset: Dataset) -> Figure:
 
 
 def figure(
-    view: View, dataset: Dataset, traces: list[Trace], why: Explanation | None = None, close_up: bool = False
+    view: View,
+    dataset: Dataset,
+    traces: list[Trace],
+    why: Neighbourhood | None = None,
+    close_up: bool = False,
 ) -> Figure:
     """`dataset` is the whole table, so that a number has one colour in every picture of it.
 

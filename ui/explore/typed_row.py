@@ -9,6 +9,7 @@ from knn_core.dataset import CATEGORY, DATE, TEXT, Dataset
 from knn_core.errors import InputError
 from knn_core.model.frames import MISSING_CATEGORY
 from knn_core.tables import read_value, show_values
+from knn_core.wording import shorten
 from ui import widgets
 from ui.explore.context import Context, line_of, row_at
 from ui.links import TYPED
@@ -17,6 +18,7 @@ from ui.text import distinctly_shortened, plain
 
 INPUTS_IN_VIEW = 4
 MOST_INPUTS = 12
+LONGEST_LINE = 200  # letters; a longer text gets a box of several lines
 MOST_CATEGORIES_OFFERED = 1_000
 SIGNIFICANT_DIGITS = 4  # of a typical value, counted from the size of its column's range
 
@@ -91,19 +93,27 @@ def _input(context: Context, question: Question, column: int, label: str) -> Non
         widgets.pick(label, names, f"typed{column}", current, write, accept_new_options=True)
     else:
         shown, sync = widgets.synced(f"typed{column}", typed, write)
-        box = st.text_area if kind == TEXT else st.text_input
+        is_long = max(len(start), len(typed)) > LONGEST_LINE or "\n" in typed
+        box = st.text_area if kind == TEXT and is_long else st.text_input
         box(label, shown, placeholder="missing", **sync)
     if column in question.problems:
         st.error(plain(f"{question.problems[column]} The answer is for {start or 'a gap'}."))
 
 
+def text_inputs(context: Context, question: Question) -> None:
+    """Texts need the page's whole width."""
+    for column in context.dataset.columns_of(TEXT):
+        _input(context, question, column, plain(shorten(context.dataset.columns[column])))
+
+
 def row_inputs(context: Context, question: Question) -> None:
-    """The most telling columns are in view, and the rest are folded away."""
+    """Of the other columns, the most telling are in view, and the rest are folded away."""
     names = context.dataset.columns
     labels = remember("table.labels", None, lambda: [plain(name) for name in distinctly_shortened(names)])
-    in_view = [*context.telling[:INPUTS_IN_VIEW]]
+    others = [column for column in context.telling if context.dataset.kinds[column] != TEXT]
+    in_view = others[:INPUTS_IN_VIEW]
     in_view += [column for column in question.problems if column not in in_view]
-    rest = sorted(set(range(len(names))) - set(in_view))
+    rest = sorted(set(others) - set(in_view))
     for column in in_view:
         _input(context, question, column, labels[column])
     if not rest:

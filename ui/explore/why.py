@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from knn_core.dataset import TEXT
 from knn_core.model.explanations import Explanation, Influence
 from knn_core.model.frames import MISSING_CATEGORY, answer_text, number_text
 from knn_core.tables import Training, show_values
@@ -118,5 +119,6 @@ def show_reasons(why: Explanation, training: Training) -> None:
         with st.expander("Where the voters differ from this row", type="compact"):
             _show_differences(why)
     with reasons:
-        _show_influences(why, training)
+        if why.training.kinds != (TEXT,):
+            _show_influences(why, training)
         _show_every_k(why)

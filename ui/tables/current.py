@@ -15,8 +15,8 @@ from ui.shell import DIGITS, Frame, Wanting
 from ui.tables import catalogue
 from ui.tables.in_use import MODEL_CHOICES, InUse
 from ui.tables.inputs import file_input, paste_input
-from ui.tables.preview import option_select, reading_controls
-from ui.tables.source import Contents, Source
+from ui.tables.preview import format_controls, option_select, reading_controls
+from ui.tables.source import BASKETS, Contents, Source
 from ui.text import plain, show_notes
 from ui.uploads import Upload, file_chip, left_out_sentence
 from ui.workspace import Choices, Private, workspace
@@ -88,10 +88,12 @@ def _target_select(source: Source) -> None:
     if source.parsed is None:
         return
     names = {name: name for name in source.parsed.columns} | dating_names(source.parsed)
-    names[NO_TARGET] = "nothing: find similar rows"
+    names = ({} if source.holds_baskets else names) | {NO_TARGET: "nothing: find similar rows"}
+    if not source.example:
+        names[BASKETS] = "nothing: each line is a basket"
     current, table = source.options.target, source.contents and source.contents.table
     if table and current not in names:
-        current = table.dataset.target_name or NO_TARGET
+        current = BASKETS if source.holds_baskets else table.dataset.target_name or NO_TARGET
     option_select(source, "target", "Column to predict", names, current if current in names else None)
     if table and table.target_guess and not source.example:
         st.caption(plain(table.target_guess))
@@ -146,7 +148,10 @@ def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None
                 st.markdown(f"**How {plain(edited.name)} is read**")
                 st.button("Close", on_click=choices.clear, args=("reading",), size="small")
             show_notes(table.notes if table else ())
-            reading_controls(edited)
+            if edited.holds_baskets:
+                format_controls(edited, None)
+            else:
+                reading_controls(edited)
     elif edited.problem:
         st.button(f"Change how {plain(edited.name)} is read", on_click=choices.set, args=("reading", True))
     elif table:
@@ -155,7 +160,8 @@ def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None
 
 def show_facts(in_use: InUse) -> None:
     """For the foot of the side column."""
-    st.caption(_summary(in_use.source.name, in_use.contents))
+    if not in_use.source.holds_baskets:
+        st.caption(_summary(in_use.source.name, in_use.contents))
     if in_use.contents.table:
         widgets.checkbox("Check how it was read", "reading")
 

@@ -12,12 +12,14 @@ from knn_core.model.model_file import is_model_file
 from knn_core.model.pipeline import Model
 from knn_core.settings import Settings
 from knn_core.tables import NO_TARGET, Parsed, ReadOptions, Schema, Table, interpret, parse
+from knn_core.tables.baskets import holds_baskets, parse_baskets
 from knn_core.tables.options import DECIMALS, TASKS
 from ui.memory import Claim, NoRoom
 from ui.progress import reading
 from ui.workspace import Choices
 
 MODEL_SUFFIX = ".knn"
+BASKETS = "(baskets)"  # as the target: there is none, and each line is a basket
 OPTIONS = tuple(option.name for option in fields(ReadOptions))
 LISTED_ROLES, SINGLE_ROLES = ("drop", "keep", "nominal", "numeric", "text", "id"), ("group", "time")
 # Choices that were made for one set of columns, and those made for one target.
@@ -90,6 +92,7 @@ class Source:
     problem: str | None = None  # why the latest reading did not
     read_with: ReadOptions | None = None
     is_of_digits: bool = False
+    holds_baskets: bool = False  # one to a line, which `parsed` lists as pairs of a basket and an item
     is_saved: bool = False
     claim: Claim = field(default_factory=Claim)
 
@@ -140,15 +143,34 @@ class Source:
             self.problem, self.read_with = str(error), self.options
             self.data = self.data if self.contents else b""
 
+    def _is_of_baskets(self, options: ReadOptions) -> bool:
+        if options.target is not None or self.example:
+            return options.target == BASKETS
+        if (
+            self.read_with
+            and self.read_with.target is None
+            and format_only(options) == format_only(self.read_with)
+        ):
+            return self.holds_baskets
+        return holds_baskets(self.data, self.name, options)
+
     def read_quietly(self) -> None:
         """The bytes are parsed again only if the format changed."""
         options, parsed, contents, problem = self.options, self.parsed, self.contents, None
         try:
             if self.is_model:
                 contents = _of_model(self.data, self.name)
+            elif self._is_of_baskets(options):
+                parsed, self.holds_baskets = None, True
+                parsed = parse_baskets(self.data, self.name, options)
+                table = interpret(
+                    parsed, replace(format_only(options), target=NO_TARGET, keep=parsed.columns)
+                )
+                contents = _of_table(replace(table, schema=replace(table.schema, options=options), notes=()))
             else:
-                if not (parsed and self.read_with and format_only(options) == format_only(self.read_with)):
-                    parsed = None
+                is_same_format = self.read_with and format_only(options) == format_only(self.read_with)
+                if self.holds_baskets or not (parsed and is_same_format):
+                    parsed, self.holds_baskets = None, False
                     parsed = parse(self.data, self.name, options)
                 contents = _of_table(interpret(parsed, _applicable(options, parsed)))
         except InputError as error:

@@ -45,25 +45,27 @@ class BasketFile(NamedTuple):
             and sum(len(places[cell]) > 1 for cell in cells) >= 0.25 * len(cells)
         )
 
-    def lines(self) -> list[list[str]]:
+    def lines(self) -> dict[int, list[str]]:
+        """Each line's items, by its number."""
         ROWS.check(self.text.count(b"\n"), self.name)
         CELLS.check(
             10 * self.text.count(self.delimiter.encode()), f"{self.name}, at ten cells for each item,"
         )
-        lines = self.text.decode().split("\n")[self.first_line - 1 :]
-        return [
-            split_line(line.rstrip("\r"), self.delimiter)[self.first_cell :]
-            for line in lines
+        lines = self.text.replace(b"\r", b"").decode().split("\n")[self.first_line - 1 :]
+        return {
+            number: [cell for cell in split_line(line, self.delimiter)[self.first_cell :] if cell.strip()]
+            for number, line in enumerate(lines, self.first_line)
             if not COMMENT.match(line)
-        ]
+        }
 
 
-def open_baskets(data: bytes, name: str, options: ReadOptions) -> BasketFile:
+def open_baskets(data: bytes, name: str, options: ReadOptions, head_only: bool = False) -> BasketFile:
     UPLOAD_MB.check(len(data) / MEGABYTE, name)
     if is_workbook(data):
         text, delimiter = read_sheet(data, name, options.sheet, formatted=False).text, ","
     else:
-        text = decode(data, name, options.encoding)[0].replace("、".encode(), "，".encode())
+        text = decode(data, name, options.encoding)[0]
+        text = (head_of(text) if head_only else text).replace("、".encode(), "，".encode())
         text = text.partition(b"\n")[2] if text[:5].lower().lstrip(b'"').startswith(b"sep=") else text
         separator = named_separator(options.separator) if options.separator else _guess_separator(text)
         text, delimiter = standardize(text, separator)
