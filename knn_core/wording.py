@@ -9,9 +9,10 @@ MOST_NOTES = 20
 
 
 def shorten(text: str) -> str:
-    """One short printable line."""
-    start = "".join(letter if letter.isprintable() else " " for letter in text[: LONGEST_QUOTE + 1])
-    return start if len(start) <= LONGEST_QUOTE else start[: LONGEST_QUOTE - 1] + "…"
+    """One short printable line. It keeps the end, which is where a survey's questions differ."""
+    half = LONGEST_QUOTE // 2
+    short = text if len(text) <= LONGEST_QUOTE else f"{text[: half - 1]}…{text[-half:]}"
+    return "".join(letter if letter.isprintable() else " " for letter in short)
 
 
 def quote(text: str) -> str:

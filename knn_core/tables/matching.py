@@ -29,7 +29,8 @@ ROWS_COMPARED = 20
 def parse_like(data: bytes, name: str, training: Training, options: ReadOptions) -> Parsed:
     """A few rows say little about their own format, so the training table helps with the guesses."""
     widths = frozenset(map(len, _arrangements(training)))
-    whole = parse_with_margins(data, name, options, Expected(partial(_count_names, training), widths))
+    expected = Expected(partial(_count_names, training), partial(_sample_misfits, training), widths)
+    whole = parse_with_margins(data, name, options, expected)
     like = training.schema.format
     if options.encoding is None and is_local_encoding(whole.encoding) and is_local_encoding(like.encoding):
         return parse_like(data, name, training, replace(options, encoding=like.encoding))
@@ -126,6 +127,14 @@ def _count_names(training: Training, cells: list[str]) -> int:
     return named if 2 * named >= min(len(training.dataset.columns), max(len(cells), 3)) else 0
 
 
+def _sample_misfits(training: Training, names: list[str], columns: list[list[str]]) -> list[float]:
+    found = _find_names(names, training)
+    samples = {
+        name: columns[found[name]][:ROWS_COMPARED] for name in training.dataset.columns if name in found
+    }
+    return [_strange_share(Cells.of(texts), training, name) for name, texts in samples.items()]
+
+
 def _header_is_data(parsed: Parsed, training: Training) -> bool:
     """Whether what looked like a header names no column of training's, and holds its values instead."""
     first = list(parsed.written_names)
@@ -133,7 +142,7 @@ def _header_is_data(parsed: Parsed, training: Training) -> bool:
         not looks_numeric(first[p]) for p in _find_names(first, training).values()
     ):
         return False
-    as_cells = [Cells(pa.chunked_array([[text]], pa.string())) for text in first]
+    as_cells = [Cells.of([text]) for text in first]
     for names in _arrangements(training):
         if len(names) == len(first) and not any(map(looks_numeric, first)):
             shares = [
@@ -145,6 +154,10 @@ def _header_is_data(parsed: Parsed, training: Training) -> bool:
     all_nominal = bool(training.dataset.nominal.all())
     is_sentence = TEXT in training.dataset.kinds and any(map(is_phrase, first))
     return all_nominal and (is_sentence or not len(parsed.lines) or not training.schema.format.header)
+
+
+def names_a_feature(parsed: Parsed, training: Training) -> bool:
+    return not _by_name(parsed, training).keys().isdisjoint(training.dataset.columns)
 
 
 def _by_name(parsed: Parsed, training: Training) -> Positions:

@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from knn_core.dataset import DATE, TEXT, UNKNOWN_CLASS, Dataset
 from knn_core.errors import InputError
-from knn_core.tables.columns.categories import NO_ANSWERS, code_texts
+from knn_core.tables.columns.categories import code_texts, is_placeholder
 from knn_core.tables.columns.cells import Ids
 from knn_core.tables.columns.encoder import Encoder, Values, side_by_side
 from knn_core.tables.columns.extremes import MISSING_CODES, find_missing_codes
 from knn_core.tables.columns.parsed import OVERLONG, Parsed
+from knn_core.tables.columns.texts import NEARLY_ALL
 from knn_core.tables.formats.frames import FRAME_NAME, parse_frame
-from knn_core.tables.matching import Positions, match_columns, parse_like
+from knn_core.tables.matching import Positions, match_columns, names_a_feature, parse_like
 from knn_core.tables.options import GUESS_ALL, ReadOptions
 from knn_core.tables.schema import Field, Training
 from knn_core.wording import bounded, count_of, name_lines, quote, quote_all
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SHEETS_TRIED = 10
+_FEWEST_TRAINING_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +49,29 @@ class Queries:
 
 def read_queries(data: bytes, name: str, training: Training, options: ReadOptions = GUESS_ALL) -> Queries:
     """Uses the format options only."""
-    queries = _interpret_like(parse_like(data, name, training, options), training)
-    first = queries.parsed.sheet
-    if first and queries.is_training and options.sheet is None:
-        # Whoever gives the training workbook again means its other sheet.
-        others = [sheet for sheet in queries.parsed.sheets if sheet != first]
-        for sheet in others[:_MOST_SHEETS_TRIED]:
-            with suppress(InputError):
-                other = read_queries(data, name, training, replace(options, sheet=sheet))
-                note = f"Read sheet {quote(sheet)}, as {quote(first)} holds the training rows."
-                return replace(other, notes=(note, *other.notes))
-    return queries
+    parsed = parse_like(data, name, training, options)
+    if options.sheet is not None or len(parsed.sheets) < 2:
+        return _interpret_like(parsed, training)
+    # Of a workbook, the sheet to answer has new rows, and at best training's names.
+    fitting = []
+    try:
+        fitting.append(_interpret_like(parsed, training))
+    except InputError:
+        if names_a_feature(parsed, training):
+            raise
+    why = "holds the training rows" if fitting and fitting[0].is_training else "lacks training's names"
+
+    def faults(queries: Queries) -> tuple[bool, bool]:
+        return queries.is_training, not names_a_feature(queries.parsed, training)
+
+    for sheet in [sheet for sheet in parsed.sheets if sheet != parsed.sheet][:_MOST_SHEETS_TRIED]:
+        if fitting and not any(faults(fitting[-1])):
+            break
+        with suppress(InputError):
+            other = read_queries(data, name, training, replace(options, sheet=sheet))
+            note = f"Read sheet {quote(sheet)}, as {quote(parsed.sheet or '')} {why}."
+            fitting.append(replace(other, notes=(note, *other.notes)))
+    return min(fitting, key=faults) if fitting else _interpret_like(parsed, training)
 
 
 def frame_queries(frame: "pd.DataFrame", training: Training, name: str = FRAME_NAME) -> Queries:
@@ -93,9 +107,11 @@ def _interpret_like(parsed: Parsed, training: Training) -> Queries:
     dataset = Dataset(
         values, answers, classes, known.columns, categories, known.target_name, known.kinds, parsed.lines, ids
     )
-    is_training = _are_same_rows(dataset, known)
-    odd_rows["no feature has a value"] = np.flatnonzero(_rows_without_values(dataset) & ~unanswerable)
-    unanswerable[odd_rows["no feature has a value"]] = True
+    is_training = _are_training_rows(dataset, known)
+    odd_rows["no feature has a value"] = empty = _rows_without_values(
+        dataset, known, np.flatnonzero(~unanswerable)
+    )
+    unanswerable[empty] = True
     if unanswerable.any():
         unknown = np.nan if classes is None else np.int32(UNKNOWN_CLASS)
         dataset = replace(dataset, target=np.where(unanswerable, unknown, answers))
@@ -122,30 +138,39 @@ def _odd_rows(parsed: Parsed, training: Training, found: Positions) -> dict[str,
     return {why: rows for why, rows in parsed.odd_rows.items() if not (ends_in_text and why == OVERLONG)}
 
 
-def _rows_without_values(dataset: Dataset) -> np.ndarray:
-    rows = np.arange(len(dataset))
-    for column, categories in enumerate(dataset.categories):
+def _rows_without_values(dataset: Dataset, training: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Those of `rows` that hold only gaps, and placeholders that are no category of training's."""
+    for column, (categories, known) in enumerate(zip(dataset.categories, training.categories, strict=True)):
         values = dataset.values[rows, column]
         if categories is None:
             rows = rows[np.isnan(values)]
         else:
-            rows = rows[values == (categories.index("") if "" in categories else -1)]
-        if not len(rows):
-            break
-    found = np.zeros(len(dataset), bool)
-    found[rows] = True
-    return found
+            codes, seen = np.unique(values).astype(int).tolist(), len(known or ())
+            gaps = [c for c in codes if not categories[c] or (c >= seen and is_placeholder(categories[c]))]
+            rows = rows[np.isin(values, gaps)]
+    return rows
 
 
-def _are_same_rows(queries: Dataset, training: Dataset) -> bool:
-    """In any order. Rows without an answer count only if no row has one."""
+def _are_training_rows(queries: Dataset, training: Dataset) -> bool:
+    """All of them in any order, or some with their answers. Rows without one count only if none has one."""
     answered = queries.answered
-    if np.count_nonzero(answered) not in (0, len(training)) or not (
-        answered.any() or len(queries) == len(training)
-    ):
+    rows = np.flatnonzero(answered) if answered.any() else np.arange(len(queries))
+    may_be_some = answered.any() and _FEWEST_TRAINING_ROWS <= len(rows) < len(training)
+    if not (may_be_some or len(rows) == len(training)) or not _is_among(queries.values[rows[0]], training):
         return False
-    ours, theirs = _hash_rows(queries), _hash_rows(training)
-    return np.array_equal(np.sort(ours[answered] if answered.any() else ours), np.sort(theirs))
+    ours, theirs = np.sort(_hash_rows(queries)[rows]), np.sort(_hash_rows(training))
+    # Where rows often repeat, new ones are among training's too.
+    if may_be_some and np.mean(theirs[1:] != theirs[:-1]) >= NEARLY_ALL:
+        return bool(np.isin(ours, theirs).all())
+    return np.array_equal(ours, theirs)
+
+
+def _is_among(row: np.ndarray, dataset: Dataset) -> bool:
+    """Much quicker than hashing every row."""
+    alike = np.arange(len(dataset))
+    for column in np.flatnonzero(~np.isnan(row)):
+        alike = alike[dataset.values[alike, column] == row[column]]
+    return bool(len(alike))
 
 
 def _hash_rows(dataset: Dataset) -> np.ndarray:
@@ -186,7 +211,11 @@ class _Reading:
             rows = len(encoder.parsed.lines)
             return np.full(rows, np.nan if classes is None else np.int32(UNKNOWN_CLASS)), classes
         if classes is None:
-            encoder.blank(position, encoder.parsed.cells[position].holds(NO_ANSWERS))
+            cells = encoder.parsed.cells[position]
+            if cells.word_count:
+                encoder.blank(
+                    position, cells.holds(list(filter(is_placeholder, cells.words.texts.to_pylist())))
+                )
             values = self._numbers(position, target, self.known.target)
             self._refuse_words(position, target, values)
             return values, None

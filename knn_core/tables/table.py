@@ -60,12 +60,25 @@ def interpret(parsed: Parsed, options: ReadOptions = GUESS_ALL) -> Table:
 def _check_shape(parsed: Parsed, options: ReadOptions) -> None:
     if not len(parsed.lines):
         raise InputError(f"{parsed.name} has a header but no rows of data.")
-    if len(parsed.columns) > 1 or options.target == NO_TARGET:
+    if options.target == NO_TARGET:
+        return
+    if len(parsed.columns) > 1:
+        if options.separator is None and options.header is None and _reads_like_prose(parsed):
+            raise InputError(f"{parsed.name} reads like sentences; if it is a table, choose its separator.")
         return
     if is_free_text("text", parsed.cells[0]):
         raise InputError(f"{parsed.name} holds only sentences, and a table needs a feature and a target.")
     hint = "; if it has more, choose the separator" if parsed.separator else ""
     raise InputError(f"{parsed.name} has only one column, and a table needs a feature and a target{hint}.")
+
+
+def _reads_like_prose(parsed: Parsed) -> bool:
+    """A few lines that happen to have as many spaces or commas each, but no number and no label in common."""
+    has_phrases = parsed.separator in (",", ";") and all(" " in name for name in parsed.written_names)
+    if parsed.sheet or not (has_phrases or (parsed.separator == " " and len(parsed.columns) > 2)):
+        return False
+    ends = (parsed.cells[0], parsed.cells[-1])
+    return not any(c.numeric_share for c in parsed.cells) and all(c.distinct == len(c) for c in ends)
 
 
 class _Reading:

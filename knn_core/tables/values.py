@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-import pyarrow as pa
 
 from knn_core.dataset import DATE, TEXT
 from knn_core.errors import InputError
@@ -23,7 +22,7 @@ def read_value(training: Training, column: int, typed: str) -> float | str:
     A category that training knows comes back in training's spelling, and a missing one as "".
     """
     field, decimal = training.schema.features[column], training.schema.format.decimal
-    cells = Cells(pa.chunked_array([[typed]], pa.string()), decimal or ".")
+    cells = Cells.of([typed], decimal or ".")
     parsed = Parsed("", (field.name,), (field.name,), (cells,), np.ones(1, np.int64), (), 0)
     subject = f"{quote(typed)} is no {field.kind} for {quote(field.shown_name or field.name)}"
     if field.kind != TEXT and not decimal and cells.two_way_row is not None:

@@ -72,3 +72,14 @@ def test_a_declared_date_format_is_used(form, day):
 
 def test_digits_declared_to_be_a_string_are_no_number():
     assert rows_of(table(arff(["s string", "c {A,B}"], "1,A\n2,B\n1,B\n")))[0] == ["1", "A"]
+
+
+@pytest.mark.parametrize("rows", ["d\td\tc\ts\tc\nc\tm\tw\tm\ti\n", "oak elm\t1 2\tc\ts\tc\n\t\t\t\t\n"])
+def test_oranges_letters_and_lists_are_known_by_the_numbers_below(rows):
+    assert names_of(table(NAMES + rows + TREES, target="tree", keep=("size",)))[-1] == "tree"
+    assert len(table(NAMES + rows + TREES, target="tree", keep=("size",)).dataset) == 4
+
+
+def test_oranges_own_marks_for_a_gap():
+    result = table("sky\tgo\nd\td\n\tclass\nsun\tyes\n~\tno\nsun\t~\n")
+    assert rows_of(result) == [["sun", "yes"], ["", "no"]]

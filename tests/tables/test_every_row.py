@@ -94,7 +94,9 @@ def test_totals_and_remarks_stay_without_an_answer():
     assert result.cells["id"].tolist()[-3:] == ["", "Total", "Source: me"]
 
 
-@pytest.mark.parametrize("placeholder", ["NA", "TBD", "tbd", "-", "?", "n/a", "unknown", "待定"])
+@pytest.mark.parametrize(
+    "placeholder", ["NA", "TBD", "tbd", "-", "?", "n/a", "Unknown.", "(blank)", "to be decided", "待定"]
+)
 @pytest.mark.parametrize("answers", [("A", "B"), ("1", "2"), ("1.5", "2.5")])
 def test_a_placeholder_is_no_answer(placeholder, answers):
     training = table("x,y\n1,{}\n2,{}\n".format(*answers))
@@ -112,3 +114,47 @@ def test_the_training_rows_are_known_in_any_order():
     assert same.is_training
     assert noted(same, "training rows")
     assert not queries(FRUIT_CSV.replace("120", "121"), table(FRUIT_CSV)).is_training
+
+
+@pytest.mark.parametrize("row_names", [["1"], ["r7"], ["17", "4"], ["a", "b", "c"]])
+def test_a_header_that_is_one_name_short_stands_above_row_names(row_names):
+    result = queries("size,colour,weight\n" + "".join(f"{name},2.5,red,90\n" for name in row_names), TRAINING)
+    assert rows_of(result) == [[2.5, "red", 90, None]] * len(row_names)
+
+
+def test_the_values_tell_a_spare_last_field_from_row_names():
+    spare = queries("size,colour,weight\n1,red,10,x\n2,red,11,y\n3,red,12,z\n", TRAINING)
+    assert rows_of(spare)[0] == [1, "red", 10, None]
+    decimal_commas = queries("size,colour,weight\n" + "1,5,red,10\n" * 3, TRAINING)
+    assert decimal_commas.unanswerable.all()
+
+
+@pytest.mark.parametrize(("row", "is_lost"), [("-,-,-,-", True), ("q,-,TBD,-", True), ("# 2,1,red", False)])
+@pytest.mark.parametrize("place", [0, 1])
+def test_an_odd_row_is_the_same_right_below_the_header(row, is_lost, place):
+    rows = ["p,1,red,10"]
+    rows.insert(place, row)
+    result = queries("\n".join(["id,size,colour,weight", *rows]), TRAINING)
+    assert (len(result.lines), result.unanswerable[place]) == (2, is_lost)
+
+
+def test_a_long_row_does_not_set_the_width_of_a_file_without_names():
+    assert queries("1,red\n3\n5,red,7,8,9\n", table(FRUIT_CSV)).unanswerable.tolist() == [False, False, True]
+
+
+def test_some_of_the_training_rows_are_known_too_unless_rows_often_repeat():
+    for rows, is_known in ((range(20), True), ([1, 2, 3, 4] * 5, False)):
+        lines = ["x,class\n", *(f"{x},{'AB'[x % 2]}\n" for x in rows)]
+        assert queries("".join(lines[:9]), table("".join(lines))).is_training == is_known
+
+
+@pytest.mark.parametrize("order", ["train codes new", "notes train new", "new train", "codes train new"])
+def test_a_workbook_opens_on_the_sheet_of_new_rows(order):
+    sheets = {
+        "train": [["a", "b", "class"], *([n, n + 1, "AB"[n % 2]] for n in range(6))],
+        "codes": [["code", "meaning"], [1, 2], [3, 4]],
+        "notes": [[*"pqrs"], *[[1, 2, 3, 4]] * 3],
+        "new": [["a", "b"], [7, 8]],
+    }
+    book = xlsx(**{name: sheets[name] for name in order.split()})
+    assert queries(book, table(book, sheet="train")).parsed.sheet == "new"

@@ -24,6 +24,8 @@ COLUMNS = {
     "places": [8376640471 + 1013 * (row % 15) ** 3 for row in ROWS],
     "addresses": [f"{row} Old Mill Road, Little Town, NY" for row in ROWS],
     "links": [f"https://example.org/a/page_{row}" for row in ROWS],
+    "remarks": [f"odd{row}" if row % 20 == 3 else "" for row in ROWS],
+    "counts": [row * 7 % 50 for row in ROWS],
     "levels": [f"I agree with this {'a lot' if row % 2 else 'a little'}" for row in ROWS],
 }
 
@@ -54,6 +56,11 @@ def csv_of(columns):
         ("a:words b:measure price:measure", "price"),
         ("a:binary b:words c:sentences", "a"),
         ("a:measure b:words c:names d:dates", "b"),
+        ("a:measure is_churn:binary b:measure", "is_churn"),
+        ("default:binary a:measure deposit:binary", "deposit"),
+        ("city:words a:measure house_value:measure", "house_value"),
+        ("a:measure b:words notes:remarks", "b"),
+        ("a:words b:measure c:measure d:measure e:counts", "a"),
     ],
 )
 def test_the_target_is_guessed_and_said_to_be(columns, target):
@@ -201,7 +208,7 @@ def test_a_value_that_squeezes_its_column_is_named():
     assert not noted(table(with_classes([0] * 40 + [1])), "squeezes")
 
 
-@pytest.mark.parametrize("start", ["1101011990030700", "9" * 30, "1." + "0" * 25])
+@pytest.mark.parametrize("start", ["1101011990030700", "9" * 30, "1." + "0" * 25, "1." + "0" * 17])
 def test_long_numbers_never_become_one_in_silence(start):
     codes = [f"{start}1{row % 3 + 1}" for row in range(12)]
     result = table(with_classes(codes))
@@ -244,3 +251,44 @@ def test_a_role_that_cannot_work_gets_a_sentence(options, cause):
 def test_columns_that_look_like_a_subject_or_a_time():
     found = split_candidates(table(csv_of("user_id:places n:names c:words day:dates x:measure class:binary")))
     assert found == [("group", "user_id"), ("time", "day")]
+
+
+@pytest.mark.parametrize("last", ["name", "id"])
+def test_a_tiny_tables_id_is_no_target_where_another_column_has_classes(last):
+    ids = [f"Bob{row}" if last == "name" else row for row in range(8)]
+    frame = pd.DataFrame({"x": COLUMNS["measure"][:8], "fruit": COLUMNS["words"][:8], last: ids})
+    assert table(frame.to_csv(index=False)).dataset.target_name == "fruit"
+    assert table(frame.drop(columns="fruit").to_csv(index=False)).dataset.target_name == last
+
+
+def test_a_count_after_measurements_stays_the_target():
+    text = "".join(f"{'MFI'[row % 3]},0.{row}1,0.{row}2,0.{row}3,{row % 25}\n" for row in range(300))
+    assert table(text).dataset.target_name == "column 5"
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "This is not a table\nIt is just some text\n",
+        "In 2020, we sold 40 cars.\nIn 2021, we sold 55 vans.\n",
+        "Some years ago, never mind how long\nhaving no money, and little to do\nI left town, and went to sea\n",
+    ],
+)
+def test_prose_whose_lines_split_alike_is_no_table(prose):
+    with pytest.raises(InputError, match="sentences"):
+        table(prose)
+
+
+def test_an_id_keeps_its_zeros_in_any_row_order():
+    ids = [f"{number:05}" for number in range(10_090, 9_990, -1)]
+    assert table(with_classes(ids, "id")).dataset.ids["id"].to_pylist() == ids
+
+
+def test_times_under_the_name_of_a_duration_are_numbers():
+    assert [row[0] for row in rows_of(table(with_classes(["0:30", "1:15"], "call duration")))] == [0.5, 1.25]
+
+
+def test_long_names_can_be_told_apart_in_a_message():
+    names = [f"How satisfied were you with this aspect of our service: {end}" for end in ("rooms", "meals")]
+    with pytest.raises(InputError, match=r"How sat.*….*rooms.*How sat.*….*meals"):
+        queries("x\n1\n", table(",".join(["x", *names, "class"]) + "\n1,2,3,A\n4,5,6,B\n"))

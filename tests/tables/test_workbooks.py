@@ -208,3 +208,24 @@ def test_the_training_workbook_opens_on_its_other_sheet():
     assert (second.parsed.sheet, second.is_training, rows_of(second)) == ("new", False, [[1, "red", None]])
     assert noted(second, "Read sheet 'new'")
     assert queries(data, training, sheet="fruit").is_training
+
+
+def test_a_name_merged_over_two_rows_of_a_header_is_no_data():
+    def merge(sheet):
+        for cells in ("A1:B1", "C1:C2"):
+            sheet.merge_cells(cells)
+
+    rows = [["size", None, "class"], ["length", "width"], *([n, n + 0.5, "AB"[n % 2]] for n in range(4))]
+    data = edited(rows, merge)
+    training = table(data)
+    assert names_of(training) == ["length", "width", "class"]
+    assert rows_of(training) == rows_of(queries(data, training)) == rows[2:]
+
+
+def test_minutes_and_seconds_are_a_duration():
+    def as_minutes(sheet):
+        sheet["A2"].number_format = sheet["A3"].number_format = "mm:ss"
+
+    data = edited([["lap", "class"], [datetime.time(0, 30), "A"], [datetime.time(0, 7, 30), "B"]], as_minutes)
+    assert rows_of(table(data)) == [[0.5, "A"], [0.125, "B"]]
+    assert queries(data, table(data)).cells["lap"].tolist() == ["30:00", "07:30"]

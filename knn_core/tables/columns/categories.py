@@ -14,10 +14,12 @@ from knn_core.tables.columns.extremes import MISSING_CODES
 from knn_core.tables.columns.numerals import LARGEST, PLACEHOLDER, is_missing, is_plain
 
 Identity = str | float  # what all spellings of one category have in common
-# What people write in a second file's target where the answer is still to come.
-NO_ANSWERS = (
-    *("tbd", "tba", "tbc", "t.b.d.", "todo", "to do", "pending", "unknown", "none", "nil", "missing", "n.a."),
-    *("unlabeled", "unlabelled", "to predict", "??", "???", "？", "_", "未知", "待定", "待预测", "无"),
+# What people write where a value is still to come, or mere punctuation.
+_MARKS = r"[-–—_.?？!*/…()\[\]<> ]*"
+_NO_ANSWER = re.compile(
+    rf"(?i){_MARKS}(t\.?b\.?[acd]|to[ _]?do|to[ _](be[ _])?(determin|decid|confirm|predict|classifi)\w*"
+    r"|pending|unknown|un(labell?ed|classified|determined)|not[ _](yet|known|available)|none|nil|missing"
+    rf"|blank|empty|n\.a|未知|待定|待预测|待分类|暂无|无)?{_MARKS}"
 )
 _LONGEST_NUMBER = 100
 _TYPED_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
@@ -50,7 +52,7 @@ def code_labels(cells: Cells, match_case: bool, known: tuple[str, ...] = ()) -> 
     texts = cells.words.texts.to_pylist()
     unknown = {"", "?"}
     if known:
-        placeholders = [text for text in texts if _stands_for_no_answer(text)]
+        placeholders = [text for text in texts if is_placeholder(text) or _is_missing_code(text)]
         classes = {_identity(label, ".", match_case) for label in known} if placeholders else set()
         unknown.update(text for text in placeholders if _identity(text, ".", match_case) not in classes)
     elif cells.is_numeric and not cells.unit:
@@ -61,9 +63,15 @@ def code_labels(cells: Cells, match_case: bool, known: tuple[str, ...] = ()) -> 
     return _code([None if text in unknown else text for text in texts], cells, match_case, known)
 
 
-def _stands_for_no_answer(text: str) -> bool:
-    is_code = is_plain(text) and (float(text) == -1 or float(text) in MISSING_CODES)
-    return bool(is_code or is_missing(text) or text.lower() in NO_ANSWERS or re.match(PLACEHOLDER, text))
+def is_placeholder(text: str) -> bool:
+    """Whether it says that there is no value, or none yet."""
+    return bool(
+        is_missing(text) or re.match(PLACEHOLDER, text) or _NO_ANSWER.fullmatch(text[:_LONGEST_NUMBER])
+    )
+
+
+def _is_missing_code(text: str) -> bool:
+    return bool(is_plain(text)) and (float(text) == -1 or float(text) in MISSING_CODES)
 
 
 def _number(text: str, decimal: str) -> int | float | None:

@@ -67,6 +67,7 @@ class Declared:
     role: str | None = None
     categories: frozenset[str] = frozenset()  # each is a category of its own, even `NA`
     date_format: str | None = None  # for `strptime`
+    missing: tuple[str, ...] = ()  # the format's own spellings of a gap
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,6 @@ class Words:
 
     texts: pa.Array
     places: np.ndarray
-    has_repeats: bool = True  # whether the list may hold a text twice, as trimming can make it
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,10 @@ class Cells:
     decimal: str = "."
     declared: Declared = field(default_factory=Declared)
     formatted: pa.Array | None = None  # as a spreadsheet shows them, where that is not `raw`
+
+    @classmethod
+    def of(cls, texts: Sequence[str], decimal: str = ".") -> Self:
+        return cls(pa.chunked_array([texts], pa.string()), decimal)
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -143,8 +147,7 @@ class Cells:
         if len(coded.dictionary) <= 2**8:
             places = places.astype(np.uint8)
         if self.is_text:
-            texts = tidy(coded.dictionary)
-            return Words(texts, places, has_repeats=not texts.equals(coded.dictionary))
+            return Words(tidy(coded.dictionary), places)
         return Words(pa.array([spell(cell) for cell in coded.dictionary.to_pylist()], pa.string()), places)
 
     @cached_property
@@ -256,13 +259,13 @@ class Cells:
     @cached_property
     def outgrows_floats(self) -> bool:
         """Whether it holds numbers so long that many different ones would become the same float."""
-        if not self.numeric_share or not (self.is_text or max(map(abs, self._extremes)) >= 2**53):
-            return False
-        texts = self._listed[0] if self.is_text else self.words.texts
-        long = texts.filter(pc.greater(pc.binary_length(texts), FLOAT_DIGITS)).unique()
-        long = long.filter(matches(long, "^[+-]?[0-9]*[.]?[0-9]*$"))
-        different = pc.replace_substring_regex(long, r"(\.[0-9]*?)0+$", r"\1").unique()
-        return len(long.cast(pa.float64()).unique()) < NUMERIC_SHARE * len(different)
+        if not self.is_text:
+            is_long = pa.types.is_integer(self.raw.type) and max(map(abs, self._extremes)) >= 2**53
+            return is_long and replace(self, raw=self.raw.cast(pa.string()).fill_null("")).outgrows_floats
+        texts, values = self._listed[0], self._numerals.values
+        long = ~np.isnan(values) & (pc.binary_length(texts).to_numpy() > FLOAT_DIGITS)
+        different = pc.replace_substring_regex(texts.filter(long), r"(\.[0-9]*?)0+$", r"\1").unique()
+        return len(np.unique(values[long])) < NUMERIC_SHARE * len(different)
 
     @property
     def is_numeric(self) -> bool:
@@ -291,8 +294,7 @@ class Cells:
             return count_numbers(self.read_numbers().astype(np.int32 if fits else np.float64))
         if self.is_text and self._listed[1] is None:
             return count_numbers(self._fingerprints[~self.missing])
-        texts = self.words.texts.unique() if self.words.has_repeats else self.words.texts
-        return int(np.count_nonzero(~self._are_missing(texts)))
+        return int(np.count_nonzero(~self._are_missing(self.words.texts.unique())))
 
     def sample(self, size: int) -> list[str]:
         """Up to about `size` different texts of a column of text: the same ones in any order of the rows."""

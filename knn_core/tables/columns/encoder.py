@@ -10,9 +10,10 @@ from knn_core.errors import InputError
 from knn_core.tables.columns.categories import Coded, code_categories, code_labels
 from knn_core.tables.columns.cells import Cells, spell
 from knn_core.tables.columns.dates import days_since_1970, holds_durations, in_hours, is_day_first
+from knn_core.tables.columns.names import DURATIONS
 from knn_core.tables.columns.parsed import Parsed
 from knn_core.tables.options import ReadOptions
-from knn_core.wording import count_of, listing, name_lines, quote
+from knn_core.wording import count_of, name_lines, quote
 
 Values = tuple[np.ndarray, tuple[str, ...] | None]  # values or codes, and the categories that codes stand for
 _BLOCK_ROWS = 4096
@@ -26,10 +27,9 @@ class Encoder:
         self.parsed = parsed  # with the changes made so far
         self.match_case = options.match_case
         self.notes: list[str] = []
-        if options.missing:
-            self.parsed = replace(
-                parsed, cells=tuple(cells.blanked(cells.holds(options.missing)) for cells in parsed.cells)
-            )
+        for position, cells in enumerate(parsed.cells):
+            if spellings := (*options.missing, *cells.declared.missing):
+                self.blank(position, cells.holds(spellings))
 
     def _name(self, position: int) -> str:
         return quote(self.parsed.columns[position])
@@ -39,7 +39,8 @@ class Encoder:
         self.parsed = replace(self.parsed, cells=(*columns[:position], cells, *columns[position + 1 :]))
 
     def read_durations(self, position: int, expected: bool = False) -> None:
-        """Make numbers of a column of durations. Where numbers are `expected`, `1:30` is one too."""
+        """Make numbers of a column of durations. Where they are `expected` or named, `1:30` is one too."""
+        expected = expected or DURATIONS.end(self.parsed.columns[position])
         if holds_durations(self.parsed.cells[position], expected):
             self._change(position, in_hours(self.parsed.cells[position]))
             self.notes.append(f"The durations in {self._name(position)} are counted in hours.")
@@ -49,14 +50,14 @@ class Encoder:
 
     def blank_codes(self, position: int, codes: Sequence[float], advice: str = "") -> None:
         """Make gaps of these numbers."""
-        rows = np.isin(self.parsed.cells[position].read_numbers(), codes)
-        if rows.any():
-            self.blank(position, rows)
-            self.notes.append(
-                f"In {self._name(position)}, {listing([spell(code) for code in codes])} "
-                f"is far from all other values, and counts as missing: "
-                f"{name_lines(self.parsed.lines[rows])}{advice}."
-            )
+        numbers = self.parsed.cells[position].read_numbers()
+        for code in codes:
+            if (rows := numbers == code).any():
+                self.blank(position, rows)
+                self.notes.append(
+                    f"In {self._name(position)}, {spell(code)} is far from all other values, "
+                    f"and counts as missing: {name_lines(self.parsed.lines[rows])}{advice}."
+                )
 
     def numbers(self, position: int) -> np.ndarray:
         cells, name = self.parsed.cells[position], self._name(position)

@@ -19,8 +19,8 @@ class Names:
         self._chinese = tuple(word for word in self.words if word[0] >= "\u4e00" and len(word) > 1)
 
     def __contains__(self, name: str) -> bool:
-        """Whether the name is one of them, whole: `Churn?`, but not `churn rate`."""
-        return "".join(_words(name)) in self.words
+        """Whether the name is one of them, whole: `Churn?` or `is_churn`, but not `churn rate`."""
+        return "".join(word for word in _words(name) if word not in ("is", "has", "flag")) in self.words
 
     def end(self, name: str) -> bool:
         """Whether the name's last word is one of them: `loan_status`, or `电影类型`."""
@@ -37,18 +37,21 @@ def _words(name: str) -> list[str]:
 # These mean "the answer" wherever they stand, the first ones most surely.
 TARGETS = Names("target label labels classlabel 标签 標籤 目标")
 ANSWERS = Names(
-    "class y outcome species survived default defaulted churn churned diagnosis exited attrition fraud "
-    "isfraud spam isspam sentiment 类别 類別 类型 類型 分类 分類 种类"
+    "class y outcome species survived survival default defaulted churn churned diagnosis exited attrition "
+    "fraud isfraud spam isspam sentiment 类别 類別 类型 類型 分类 分類 种类"
 )
 # These do so only at either end of a table.
 LIKELY_ANSWERS = Names(
-    "category type kind variety result response status grade quality approved deposit rings price "
-    "saleprice charges salary rent sales 结果 等级 品种 价格 房价"
+    "category type kind variety result response output status grade quality approved admitted passed "
+    "purchased subscribed deposit rings price saleprice value medv cost charges tip salary rent sales "
+    "revenue profit 结果 等级 品种 价格 房价"
 )
 # Whole numbers under these are classes, however many there are.
 CLASSES = Names(
-    "class label category type species code zip zipcode postcode 类别 類別 类型 類型 分类 标签 代码"
+    "class label category type species code sku zip zipcode postcode placeid storeid productid itemid "
+    "类别 類別 类型 類型 分类 标签 代码"
 )
+DURATIONS = Names("duration elapsed runtime 时长 用时 耗时")
 TEXTS = Names(
     "text texts message review comment comments sentence description content body tweet question abstract "
     "headline feedback 评论 内容 文本 正文 句子 短信 描述"

@@ -1,5 +1,7 @@
 """Guessing which column is the answer, and whether it is a class or a number."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from knn_core.dataset import CATEGORY, NUMBER
@@ -9,15 +11,18 @@ from knn_core.tables.columns.cells import Cells
 from knn_core.tables.columns.choices import Choices
 from knn_core.tables.columns.dates import holds_dates
 from knn_core.tables.columns.parsed import Parsed
-from knn_core.tables.columns.roles import why_an_id
+from knn_core.tables.columns.roles import looks_like_serial_numbers, why_an_id
 from knn_core.tables.columns.texts import differs_in_nearly_every_row, is_free_text, names_its_rows
 from knn_core.tables.schema import TARGET
 
 DECLARED = "declared in the file"
 ROWS_TO_JUDGE_TASK = 10
 MOST_NUMBERED_CLASSES = 20
+_DOUBTFUL = ("default", "class")
 _FEW_CLASSES = 10
 _ROWS_TO_A_CLASS = 3
+_ROWS_TO_A_REMARK = 4
+_ROWS_TO_A_COUNT = 10
 _LONG_CODE = 1_000_000
 
 
@@ -34,64 +39,79 @@ def guess_target(parsed: Parsed, choices: Choices) -> tuple[int, str]:
     filled = filled or offered
     last = filled[-1]
     first = next((position for position in filled if not _describes_rows(parsed, position)), last)
-    named = _named_like_target(parsed, offered, first, last)
-    if named is not None:
-        return named, "named like a target"
+    for position in _named_like_target(parsed, offered, first, last):
+        if _could_be_target(parsed, position):
+            return position, "named like a target"
     if first != last and _only_first_holds_classes(parsed, first, last):
         return first, "the likeliest column of classes"
-    usable = next((position for position in reversed(filled) if _could_be_target(parsed, position)), last)
-    return usable, "the last column" if usable == last else "the last column that could be one"
+    for position in reversed(filled):
+        if _could_be_target(parsed, position) and not _holds_remarks(parsed, position):
+            return position, "the last column" if position == last else "the last column that could be one"
+    return last, "the last column"
 
 
-def _named_like_target(parsed: Parsed, offered: list[int], first: int, last: int) -> int | None:
-    written = parsed.written_names
-    has_x = len(written) > 2 and "x" in map(names.name_key, written)
+def _named_like_target(parsed: Parsed, offered: list[int], first: int, last: int) -> Iterator[int]:
+    """The likeliest first."""
+    written = {position: parsed.written_names[position] for position in reversed(offered)}
+    keys = {position: names.name_key(name) for position, name in written.items()}
+    has_x = len(parsed.columns) > 2 and "x" in map(names.name_key, parsed.written_names)
+    answers = [p for p, name in written.items() if name in names.ANSWERS and not (has_x and keys[p] == "y")]
 
-    def is_answer(name: str) -> bool:
-        return name in names.ANSWERS and not (has_x and names.name_key(name) == "y")
+    def ends_like_one(position: int) -> bool:
+        lists = (names.TARGETS, names.ANSWERS, names.LIKELY_ANSWERS)
+        return keys[position] != "y" and any(words.end(written[position]) for words in lists)
 
-    # Of several, `class` comes last, as it is also a passenger's or a pupil's.
-    likeliest_first = (
-        *(p for p in reversed(offered) if written[p] in names.TARGETS),
-        *(p for p in (last,) if is_answer(written[p])),
-        *sorted(
-            (p for p in reversed(offered) if is_answer(written[p])),
-            key=lambda p: names.name_key(written[p]) == "class",
-        ),
-        *(
-            p
-            for p in (last, first)
-            if any(words.end(written[p]) for words in (names.TARGETS, names.ANSWERS, names.LIKELY_ANSWERS))
-            and names.name_key(written[p]) != "y"
-            and (p == last or not _holds_classes(parsed, last))
-        ),
-    )
-    return next((position for position in likeliest_first if _could_be_target(parsed, position)), None)
+    yield from (position for position, name in written.items() if name in names.TARGETS)
+    # A bank's customers have a `default` among their features, and passengers and pupils a `class`.
+    yield from (position for position in answers if position == last or keys[position] not in _DOUBTFUL)
+    if written[last] in names.LIKELY_ANSWERS and [keys[position] for position in answers] == ["default"]:
+        yield last
+    yield from sorted(answers, key=lambda position: keys[position] == "class")
+    if ends_like_one(last):
+        yield last
+    if ends_like_one(first) and not _holds_classes(parsed, last):
+        yield first
 
 
 def _describes_rows(parsed: Parsed, position: int) -> bool:
-    """An id, a date or a text."""
+    """An id, a date, a text or remarks."""
     cells = parsed.cells[position]
     return (
-        bool(why_an_id(parsed, position)) or not _could_be_target(parsed, position) or names_its_rows(cells)
+        bool(why_an_id(parsed, position))
+        or (not parsed.header and cells.is_numeric and looks_like_serial_numbers(cells, position))
+        or names_its_rows(cells)
+        or not _could_be_target(parsed, position)
+        or _holds_remarks(parsed, position)
     )
+
+
+def _holds_remarks(parsed: Parsed, position: int) -> bool:
+    """Words in a few rows only, which hardly repeat."""
+    cells = parsed.cells[position]
+    is_sparse = _ROWS_TO_A_REMARK * (len(cells) - cells.gaps) < len(cells)
+    return is_sparse and not cells.is_numeric and not _repeats(cells)
 
 
 def _could_be_target(parsed: Parsed, position: int) -> bool:
     cells, name = parsed.cells[position], parsed.written_names[position]
-    if names.is_named_like_id(name) or not cells.is_numeric:
-        return not (differs_in_nearly_every_row(cells) or holds_dates(cells) or _is_text(name, cells))
-    return True
+    if cells.is_numeric and not names.is_named_like_id(name):
+        return True
+    # Labels may be as long as sentences, but they repeat.
+    is_text = (names.TEXTS.end(name) or 2 * cells.distinct > len(cells)) and is_free_text(name, cells)
+    if is_text or differs_in_nearly_every_row(cells) or holds_dates(cells):
+        return False
+    # A tiny table may have one row to each class, unless other words repeat as classes do.
+    is_id = names_its_rows(cells) or (cells.is_numeric and cells.distinct == len(cells))
+    return not (is_id and any(not other.is_numeric and _repeats(other) for other in parsed.cells))
 
 
-def _is_text(name: str, cells: Cells) -> bool:
-    """Labels may be as long as sentences, but they repeat."""
-    return (names.TEXTS.end(name) or 2 * cells.distinct > len(cells)) and is_free_text(name, cells)
+def _repeats(cells: Cells) -> bool:
+    return 2 <= cells.distinct <= (len(cells) - cells.gaps) / 2
 
 
 def _holds_classes(parsed: Parsed, position: int) -> bool:
     cells, name = parsed.cells[position], parsed.written_names[position]
-    if not _could_be_target(parsed, position) or not 2 <= cells.distinct <= (len(cells) - cells.gaps) / 2:
+    if not _could_be_target(parsed, position) or not _repeats(cells):
         return False
     if not cells.is_numeric or _holds_codes(name, cells):
         return True
@@ -103,18 +123,23 @@ def _holds_classes(parsed: Parsed, position: int) -> bool:
 
 def _only_first_holds_classes(parsed: Parsed, first: int, last: int) -> bool:
     """Whether the first column holds classes, and neither the last one nor another of its sort does."""
-    cells = parsed.cells[first]
+    cells, final = parsed.cells[first], parsed.cells[last]
     if cells.is_numeric and not (cells.span[0] in (-1, 0, 1) and cells.span[1] <= _FEW_CLASSES):
         return False
     if not _holds_classes(parsed, first) or _holds_classes(parsed, last):
         return False
-    if not _could_be_target(parsed, last) or not parsed.cells[last].is_numeric:
+    if not final.is_numeric or not _could_be_target(parsed, last):
         return _describes_rows(parsed, last)
     if cells.is_numeric and (
-        len(cells) < _ROWS_TO_A_CLASS * cells.distinct or guess_task("", parsed.cells[last]) != "regression"
+        len(cells) < _ROWS_TO_A_CLASS * cells.distinct or guess_task("", final) != "regression"
     ):
         return False
-    rivals = (p for p in range(first + 1, last) if cells.is_numeric or not parsed.cells[p].is_numeric)
+    between = range(first + 1, last)
+    # A count after nothing but measurements stands out as much as the classes do.
+    is_count = final.is_whole and _ROWS_TO_A_COUNT * final.distinct <= len(final)
+    if is_count and len(between) > 2 and not any(parsed.cells[p].is_whole for p in between):
+        return False
+    rivals = (p for p in between if cells.is_numeric or not parsed.cells[p].is_numeric)
     return not any(_holds_classes(parsed, position) for position in rivals)
 
 

@@ -1,6 +1,7 @@
 """The rows of a delimited text, read by Arrow, each with the line that it came from."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 
 from knn_core.errors import InputError
 from knn_core.limits import CELLS, COLUMNS, ROWS
-from knn_core.tables.columns.cells import BLANKS
+from knn_core.tables.columns.cells import BLANKS, FLOAT_DIGITS
+from knn_core.tables.columns.names import is_named_like_id
 from knn_core.tables.columns.numerals import is_missing
 from knn_core.tables.formats.dialect import COMMENT, Row, is_well_quoted, split_line
 from knn_core.tables.formats.records import Records, Shape, TooIrregularError, count_lines, read_records
@@ -32,12 +34,18 @@ class Body:
     overlong: list[int] = field(default_factory=list)  # lines whose last cell holds their spare fields too
 
 
-def plain_columns(rows: list[Row], decimal: str) -> frozenset[int]:
-    columns = enumerate(zip(*(row.cells for row in rows[:50]), strict=True))
-    filled = ((position, [cell for cell in cells if not is_missing(cell)]) for position, cells in columns)
-    return frozenset(
-        position for position, cells in filled if cells and all(map(_PLAIN[decimal].fullmatch, cells))
+def is_plain_column(name: str, sample: Sequence[str], decimal: str) -> bool:
+    """Whether reading it straight as numbers, which is much faster, would lose nothing that was written."""
+    cells = {cell for cell in sample if not is_missing(cell)}
+    if not cells or not all(map(_PLAIN[decimal].fullmatch, cells)):
+        return False
+    lengths = set(map(len, cells))
+    # Codes of one length may start with a zero further down.
+    is_code = len(lengths) == 1 and max(lengths) > 3 and is_named_like_id(name)
+    merges = max(lengths) > FLOAT_DIGITS and len({float(cell.replace(",", ".")) for cell in cells}) < len(
+        cells
     )
+    return not (is_code or merges)
 
 
 def ends_in_text(rows: list[Row]) -> bool:

@@ -129,7 +129,8 @@ def sample_rows(text: bytes, delimiter: str, most: int = SAMPLE_ROWS) -> list[Ro
             line = record[0] if record else lines[position]
             cells, used = split_line(line, delimiter), line.count("\n", 0, -1) + 1
         row = Row(position + 1, [cell.strip(BLANKS) for cell in cells], position + used, bool(comment))
-        if row.filled and not _RULE.fullmatch("".join(row.cells)[:200]):
+        # Elsewhere than in Markdown, single dashes are a row of gaps.
+        if row.filled and not _RULE.fullmatch(("" if delimiter == "|" else " ").join(row.cells)[:200]):
             rows.append(row)
             table_rows += not comment
             cells_seen += len(cells)
@@ -231,7 +232,8 @@ def _is_prose(rows: list[Row], alike: list[Row], separator: str) -> bool:
     if separator == " ":
         has_labels = any(2 * len(set(column)) <= len(column) for column in (columns[0], columns[-1]))
         if numeric:
-            return are_sentences and not has_labels and 4 * numeric <= len(columns[:100])
+            ends_alike = 2 * len(set(columns[-1])) <= len(columns[-1])
+            return are_sentences and not ends_alike and 3 * numeric <= len(columns[:100])
         return is_ragged or (are_sentences and (not has_labels or len(columns) > 3))
     if numeric:
         return False

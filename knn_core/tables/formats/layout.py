@@ -39,6 +39,8 @@ class Expected:
     """What training tells of a second file."""
 
     count_names: Callable[[list[str]], int]  # of training's in a row; 0 if too few to make it a header
+    # For each feature among the names, the share of its column that is unlike training's.
+    misfits: Callable[[list[str], list[list[str]]], list[float]]
     widths: frozenset[int]  # that a file without names may have
 
 
@@ -49,8 +51,15 @@ def find_layout(rows: list[Row], header: bool | None, expected: Expected | None)
         declared, last = orange
         layout = _below(rows, table[0].cells, [row for row in table if row.line <= last.line])
         return replace(layout, declared=declared)
+    layout = _guess_layout(rows, table, header)
     named = naming_row(table, expected) if expected and header is not False else None
-    layout = _guess_layout(rows, table, header) if named is None else _named_layout(rows, table[named:])
+    # Only a header of two rows can name more of training's columns than that row.
+    if (
+        expected
+        and named is not None
+        and expected.count_names(table[named].cells) >= expected.count_names(layout.names or [])
+    ):
+        layout = _named_layout(rows, table[named:], expected)
     if layout.names is not None:
         names, declared = read_prefixes(layout.names)
         return replace(layout, names=names, declared=declared)
@@ -64,8 +73,12 @@ def find_layout(rows: list[Row], header: bool | None, expected: Expected | None)
     ]
     data = [row for row in table if row.line > max(ends, default=0)]
     # Most rows may lack their last fields.
-    widths = Counter(len(row.cells) for row in data if len(row.cells) in expected.widths)
-    fitting = [width for width, _ in widths.most_common() if width >= layout.width]
+    widths = Counter(len(row.cells) for row in data)
+    fitting = [
+        width
+        for width, count in widths.most_common()
+        if width in expected.widths and (width >= layout.width or count >= widths[layout.width])
+    ]
     width = layout.width if layout.width in fitting or not fitting else fitting[0]
     return replace(_below(rows, [""] * width, [], data[0].line - 1), names=None)
 
@@ -86,13 +99,26 @@ def naming_row(table: list[Row], expected: Expected) -> int | None:
     return None
 
 
-def _named_layout(rows: list[Row], table: list[Row]) -> Layout:
-    """The header is the first of `table`, and gives the width unless all rows agree on a greater one."""
+def _fit_names(names: list[str], below: list[Row], expected: Expected) -> list[str]:
+    """With a blank one for R's row names, or for further columns that all rows have. Values tell which."""
+    width = usual_width(below)
+    if not 1 < len(names) < width:
+        return names
+    rows = [row for row in below if len(row.cells) == width]
+    columns, padded = _columns_of(rows, width), names + [""] * (width - len(names))
+    misfits, shifted = expected.misfits(padded, columns), fit_names(names, columns)
+    gain = sum(misfits) - sum(expected.misfits(shifted, columns))
+    may_be_names = len(rows) > 2 or columns[0][0] in ("0", "1") or is_word(columns[0][0])
+    if shifted != padded and (gain > 0 or (gain == 0 and may_be_names)):
+        return shifted
+    return padded if len(rows) == len(below) > 2 and 1 not in misfits else names
+
+
+def _named_layout(rows: list[Row], table: list[Row], expected: Expected) -> Layout:
+    """The header is the first of `table`."""
     first, *below = table
-    widths = {len(row.cells) for row in below}
-    width = len(first.cells)
-    if len(widths) == 1 and len(below) > 2 and width > 1:
-        width = max(width, *widths)
+    names = _fit_names(first.cells, below, expected)
+    width = len(names)
     columns = _columns_of([row for row in below if len(row.cells) == width], width)
     has_units = (
         len(columns[0]) > 1
@@ -101,10 +127,12 @@ def _named_layout(rows: list[Row], table: list[Row]) -> Layout:
         and is_second_header(below[0].cells, columns)
     )
     end = table[int(has_units)].end
-    layout = _below(rows, fit_names(first.cells, columns), [first], end)
-    # Below the header, a full row that starts like a comment is a row.
-    full = [row.line for row in rows if row.is_comment and row.line > end and len(row.cells) == width]
-    return replace(layout, first_line=min([layout.first_line, *full]))
+    layout = _below(rows, names, [first], end)
+    # Below the header, cells that start like a comment are a row.
+    marked = [
+        row.line for row in rows if row.is_comment and row.line > end and len(row.cells) >= min(width, 2)
+    ]
+    return replace(layout, first_line=min([layout.first_line, *marked]))
 
 
 def _guess_layout(rows: list[Row], table: list[Row], header: bool | None) -> Layout:

@@ -4,6 +4,7 @@ import re
 
 from knn_core.dataset import CATEGORY, DATE, NUMBER, TEXT
 from knn_core.tables.columns.cells import Declared
+from knn_core.tables.columns.numerals import is_plain
 from knn_core.tables.formats.dialect import Row
 from knn_core.tables.schema import LEFT_OUT, TARGET
 
@@ -18,6 +19,7 @@ _ROLES = {
     "class": TARGET,
     **dict.fromkeys(("m", "meta", "i", "ignore", "w", "weight"), LEFT_OUT),
 }
+_MISSING = ("~", ".")
 _PREFIX = re.compile(r"([cmiw][CDST]?|[CDST][cmiw]?)#(\S.*)")
 
 
@@ -30,18 +32,27 @@ def read_header_rows(rows: list[Row]) -> tuple[list[Declared], Row] | None:
     if not all(not cell or cell in _KINDS or " " in cell for cell in types):
         return None
     # A row of flags that is empty is not among the rows.
-    third = rows[2] if len(rows) > 2 and rows[2].line == rows[1].end + 1 else None
-    flags = [_words(cell) for cell in (third.cells if third else [])]
-    if not all(flag in _ROLES or "=" in flag for cell in flags for flag in cell):
-        third, flags = None, []
-        # Letters alone may be data.
-        if not any(len(cell) > 1 and cell in _KINDS for cell in types) or not set(types) <= set(_KINDS):
-            return None
+    last, flags = rows[1], []
+    if len(rows) > 2 and rows[2].line == rows[1].end + 1:
+        last, flags = rows[2], [_words(cell) for cell in rows[2].cells]
+    words = [flag for cell in flags for flag in cell]
+    has_flags = all(flag in _ROLES or "=" in flag for flag in words)
+    if not has_flags:
+        last, flags, words = rows[1], [], []
     flags = (flags + [[]] * width)[:width]
-    has_word = any(len(flag) > 1 and flag in _ROLES for cell in flags for flag in cell)
-    if not has_word and not (len(rows) > 2 and set(types) <= set(_KINDS) and not all(flags)):
+    # Letters alone may be data, and so may phrases.
+    only_kinds = len(rows) > 2 and set(types) <= set(_KINDS)
+    below = next((row.cells for row in rows if row.line > last.end), [])
+    if not (
+        any(len(flag) > 1 and flag in _ROLES for flag in words)
+        or (only_kinds and (any(len(kind) > 1 for kind in types) or (has_flags and not all(flags))))
+        or (
+            has_flags
+            and any(_KINDS.get(k) == NUMBER and is_plain(c) for k, c in zip(types, below, strict=False))
+        )
+    ):
         return None
-    return [_declared(kind, cell) for kind, cell in zip(types, flags, strict=True)], third or rows[1]
+    return [_declared(kind, cell) for kind, cell in zip(types, flags, strict=True)], last
 
 
 def read_prefixes(names: list[str]) -> tuple[list[str], list[Declared]]:
@@ -64,5 +75,5 @@ def _words(cell: str) -> list[str]:
 def _declared(kind: str, flags: list[str]) -> Declared:
     role = next((_ROLES[flag] for flag in flags if flag in _ROLES), None)
     if " " in kind:
-        return Declared(CATEGORY, role, frozenset(_words(kind)))
-    return Declared(_KINDS.get(kind), role)
+        return Declared(CATEGORY, role, frozenset(_words(kind)), missing=_MISSING)
+    return Declared(_KINDS.get(kind), role, missing=_MISSING if kind else ())

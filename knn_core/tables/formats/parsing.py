@@ -18,7 +18,7 @@ from knn_core.tables.columns.numerals import guess_decimal, is_plain
 from knn_core.tables.columns.parsed import OVERLONG, Parsed
 from knn_core.tables.formats.arff import is_arff, read_arff
 from knn_core.tables.formats.decoding import decode
-from knn_core.tables.formats.delimited import ends_in_text, plain_columns, read_body
+from knn_core.tables.formats.delimited import ends_in_text, is_plain_column, read_body
 from knn_core.tables.formats.dialect import (
     Row,
     head_of,
@@ -28,7 +28,7 @@ from knn_core.tables.formats.dialect import (
     standardize,
     usual_width,
 )
-from knn_core.tables.formats.layout import MOST_TITLE_ROWS, Expected, find_layout, naming_row
+from knn_core.tables.formats.layout import MOST_TITLE_ROWS, Expected, Layout, find_layout, naming_row
 from knn_core.tables.formats.leftovers import EMPTY, find_leftovers
 from knn_core.tables.formats.records import Shape
 from knn_core.tables.formats.workbook import LINE_BREAK, is_workbook, read_sheet
@@ -162,13 +162,8 @@ def _parse_delimited(
     elif layout.width == 1:
         shape = replace(shape, every_row=True)  # each line is one cell, whatever it holds
     else:
-        kinds = dict(enumerate(declared.kind for declared in layout.declared))
-        plain = (i for i in plain_columns(layout.rows, shape.decimal) if kinds.get(i) in (None, NUMBER))
-        shape = replace(
-            shape,
-            plain_columns=frozenset(plain),
-            ends_in_text=delimiter != "\t" and ends_in_text(layout.rows),
-        )
+        ends_so = delimiter != "\t" and ends_in_text(layout.rows)
+        shape = replace(shape, plain_columns=_plain_columns(layout, shape.decimal), ends_in_text=ends_so)
     parsed = _read_columns(text, name, shape, layout.names, layout.declared, keeps_odd_rows=bool(expected))
     return replace(
         parsed,
@@ -178,6 +173,13 @@ def _parse_delimited(
         # Where commas separate the cells, nobody writes decimal commas without some cell showing it.
         decimal_is_known=decimal is not None or delimiter == ",",
     )
+
+
+def _plain_columns(layout: Layout, decimal: str) -> frozenset[int]:
+    names = layout.names or [""] * layout.width
+    worded = {i for i, declared in enumerate(layout.declared) if declared.kind not in (None, NUMBER)}
+    samples = enumerate(zip(*(row.cells for row in layout.rows[:50]), strict=True))
+    return frozenset(i for i, cells in samples if is_plain_column(names[i], cells, decimal)) - worded
 
 
 def _with_rows_of_gaps(text: bytes, delimiter: str, first_line: int) -> int:

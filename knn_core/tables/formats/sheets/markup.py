@@ -8,7 +8,7 @@ from functools import cache
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from .number_formats import BUILT_IN, pads_with_zeros
+from .number_formats import BUILT_IN, gives_meaning
 
 Place = tuple[int, int]  # a row and a column, from 0
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -33,7 +33,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def read_xlsx(archive: ZipFile, sheet: str, all_formats: bool) -> Markup:
-    """Without `all_formats`, only those that pad a code with zeros."""
+    """Without `all_formats`, only those that give a cell its meaning."""
     book = archive.read("xl/workbook.xml")
     entry = next(
         each for each in ElementTree.fromstring(book).iterfind(".//{*}sheet") if each.get("name") == sheet
@@ -44,7 +44,7 @@ def read_xlsx(archive: ZipFile, sheet: str, all_formats: bool) -> Markup:
     cells = archive.read(posixpath.join("xl", target).lstrip("/"))
 
     markup = Markup()
-    codes = {style: code for style, code in _styles(archive).items() if all_formats or pads_with_zeros(code)}
+    codes = {style: code for style, code in _styles(archive).items() if all_formats or gives_meaning(code)}
     if codes:
         for column, row, style in re.findall(_PLACE + rb'[^>]*?\bs="(%b)"' % b"|".join(codes), cells):
             markup.number_formats[_column_number(column)][int(row) - 1] = codes[style]

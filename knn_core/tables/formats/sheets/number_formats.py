@@ -10,7 +10,7 @@ BUILT_IN = {
     **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
     **{15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm"},
     **{21: "h:mm:ss", 37: "#,##0;(#,##0)", 38: "#,##0;(#,##0)", 39: "#,##0.00;(#,##0.00)"},
-    **{40: "#,##0.00;(#,##0.00)", 46: "[h]:mm:ss"},
+    **{40: "#,##0.00;(#,##0.00)", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"},
 }
 _TOKEN = re.compile(
     r'"[^"]*"|\[[^]]*\]|[\\_*].|(?i:general|am/pm|y+|m+|d+|h+|s+|e[+-]0+)|[0#?,.]+|.', re.DOTALL
@@ -18,9 +18,17 @@ _TOKEN = re.compile(
 _DIGITS = re.compile(r"([#?,0]*[#?0])(?:\.(0*)([#?]*))?")
 
 
-def pads_with_zeros(code: str) -> bool:
-    """Such a number is a code, and its zeros are part of it."""
-    return len(code) > 1 and not code.strip("0")
+def gives_meaning(code: str) -> bool:
+    """Zeros in front are part of a code, and a time without hours is a duration."""
+    return bool(re.fullmatch(r"00+|m+:ss.*", code))
+
+
+def meant(cell: Any, code: str) -> Any:
+    """The cell's value, under a format that gives it meaning."""
+    if isinstance(cell, datetime.time) and code.startswith("m"):
+        return datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+    is_whole = type(cell) in (int, float) and cell % 1 == 0
+    return (is_whole and show(cell, code)) or cell
 
 
 def show(cell: Any, code: str) -> str | None:

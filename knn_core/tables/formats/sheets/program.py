@@ -26,7 +26,7 @@ from python_calamine import (
 )
 
 from .markup import Markup, read_ods, read_xlsx
-from .number_formats import pads_with_zeros, show
+from .number_formats import gives_meaning, meant, show
 
 ROWS_SAMPLED = 50
 
@@ -81,12 +81,21 @@ def read_markup(data: bytes, sheet: CalamineSheet, all_formats: bool) -> Markup:
     return markup
 
 
+def first_row_of_data(sheet: CalamineSheet) -> int:
+    """The first row that is mostly filled, or the next one if that holds only names."""
+    for number, row in enumerate(islice(sheet.iter_rows(), ROWS_SAMPLED)):
+        if 2 * row.count("") < len(row):
+            return number + all(type(cell) is str for cell in row)
+    return 0
+
+
 def filled_rows(sheet: CalamineSheet, markup: Markup) -> Iterator[list[Any]]:
     """From the top of the sheet, so that a line's number is its row's. A merged cell fills all its rows."""
     (_, left), (last_row, _) = sheet.start or (0, 0), sheet.end or (0, 0)
-    starting = defaultdict(list)
+    # A name that is merged over two rows of a header would make the second look like data.
+    starting, first = defaultdict(list), first_row_of_data(sheet) if markup.merged else 0
     for (top, column), (bottom, _) in markup.merged:
-        if bottom > top and 0 <= column - left < sheet.width:
+        if bottom > top >= first and 0 <= column - left < sheet.width:
             starting[top].append((column - left, bottom))
     blanks = set(markup.uncalculated)
     held: dict[int, tuple[int, Any]] = {}
@@ -144,13 +153,9 @@ def convert(request: dict[str, Any], data: bytes) -> tuple[dict[str, Any], str]:
     for number, row in enumerate(filled_rows(sheet, markup)):
         for position, texts in formatted.items():
             texts.append(as_displayed(row[position], number, left + position, markup))
-            is_whole = type(as_value(row[position])) is int
-            if (
-                texts[-1]
-                and is_whole
-                and pads_with_zeros(markup.number_formats[left + position].get(number, ""))
-            ):
-                row[position] = texts[-1]
+            code = markup.number_formats[left + position].get(number, "")
+            if gives_meaning(code):
+                row[position] = meant(row[position], code)
         writer.writerow(map(as_value, row))
         if text.tell() > request["size"]:
             return answer | {"size": text.tell()}, ""
