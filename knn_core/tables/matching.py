@@ -14,10 +14,10 @@ from knn_core.tables.columns.cells import Cells
 from knn_core.tables.columns.dates import looks_like_date
 from knn_core.tables.columns.names import is_named_like_id, name_key
 from knn_core.tables.columns.numerals import looks_numeric
-from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.columns.parsed import Parsed, without_margins
 from knn_core.tables.formats.dialect import is_phrase
 from knn_core.tables.formats.layout import Expected
-from knn_core.tables.formats.parsing import is_local_encoding, parse_with_margins, without_margins
+from knn_core.tables.formats.parsing import is_local_encoding, parse_with_margins
 from knn_core.tables.options import ReadOptions
 from knn_core.tables.schema import TARGET, Training
 from knn_core.wording import count_of, quote, quote_all

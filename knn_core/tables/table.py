@@ -15,9 +15,9 @@ from knn_core.tables.columns.encoder import Encoder, Values, side_by_side
 from knn_core.tables.columns.extremes import MISSING_CODES, find_missing_codes, find_squeezer
 from knn_core.tables.columns.names import is_named_like_id
 from knn_core.tables.columns.parsed import Parsed
-from knn_core.tables.columns.roles import CHOSEN, Use, choose_uses, notes_on
+from knn_core.tables.columns.roles import CHOSEN, DECLARED, choose_roles, column_as, notes_on
 from knn_core.tables.columns.summary import Column
-from knn_core.tables.columns.target import DECLARED, guess_target, guess_task
+from knn_core.tables.columns.target import guess_target, guess_task
 from knn_core.tables.columns.texts import ROWS_TO_JUDGE_IDS, differs_in_nearly_every_row, is_free_text
 from knn_core.tables.formats.parsing import parse
 from knn_core.tables.options import GUESS_ALL, NO_TARGET, ReadOptions
@@ -32,7 +32,6 @@ class Table:
     schema: Schema
     dataset: Dataset
     shown: Dataset  # the same arrays, under the names to display
-    lines: np.ndarray  # the file line of each row of the dataset
     columns: tuple[Column, ...]  # every column of the file
     notes: tuple[str, ...]
     parsed: Parsed
@@ -41,6 +40,12 @@ class Table:
     @property
     def name(self) -> str:
         return self.schema.name
+
+    @property
+    def lines(self) -> np.ndarray:
+        """The file line of each row of the dataset."""
+        assert self.dataset.lines is not None
+        return self.dataset.lines
 
     @property
     def options(self) -> ReadOptions:
@@ -92,7 +97,7 @@ class _Reading:
         for position in range(len(parsed.columns)):
             if position not in self.choices.nominal + self.choices.text:
                 self.encoder.read_durations(position)
-        self.fields: dict[int, Field] = {}
+        self.columns: dict[int, Column] = {}
 
     @property
     def parsed(self) -> Parsed:
@@ -105,28 +110,23 @@ class _Reading:
         if target is not None:
             answers, classes = self._read_target(target, why)
             answered = ~np.isnan(answers) if classes is None else answers != UNKNOWN_CLASS
-        uses = choose_uses(self.parsed, target, self.choices, answered)
-        notes = [*self.parsed.notes, *self._unanswered_note(~answered), *notes_on(self.parsed, uses)]
-        for position, use in uses.items():
-            self._describe(position, use)
-        schema = self._schema()
+        others = choose_roles(self.parsed, target, self.choices, answered)
+        for position, column in others.items():
+            self._describe(position, column)
+        columns = tuple(column for _, column in sorted(self.columns.items()))
+        schema = self._schema(tuple(column.field for column in columns))
         dataset = self._dataset(schema, answers, classes, answered)
-
-        reasons = {position: use.reason for position, use in uses.items()}
-        columns = tuple(
-            Column(field, reasons.get(position, why), self.parsed.cells[position])
-            for position, field in enumerate(schema.fields)
-        )
-        guess = None
-        if why not in (CHOSEN, DECLARED):
-            name = quote(self.real_names.get(dataset.target_name, dataset.target_name))
-            guess = f"The target is a guess: {name} is {why}."
-        notes = [*filter(None, [guess]), *notes, *self.encoder.notes]
-        lines = self.parsed.lines[_rows(answered)]
-        dataset = replace(dataset, lines=lines)
-        return Table(
-            schema, dataset, schema.shown(dataset), lines, columns, bounded(notes), self.source, guess
-        )
+        shown = schema.shown(dataset)
+        is_guess = why not in (CHOSEN, DECLARED)
+        guess = f"The target is a guess: {quote(shown.target_name)} is {why}." if is_guess else None
+        notes = [
+            guess,
+            *self.parsed.notes,
+            self._unanswered_note(answered),
+            *notes_on(others),
+            *self.encoder.notes,
+        ]
+        return Table(schema, dataset, shown, columns, bounded(filter(None, notes)), self.source, guess)
 
     def _choose_target(self) -> tuple[int | None, str]:
         if self.choices.target or self.options.target == NO_TARGET:
@@ -153,7 +153,7 @@ class _Reading:
         if self._task(target) == "regression":
             if cells.numeric_share < 0.5:
                 raise InputError(f"{subject} does not hold numbers, which regression needs.")
-            self._describe(target, Use(TARGET, NUMBER, why))
+            self._describe(target, column_as(parsed, target, TARGET, NUMBER, why))
             numbers = self.encoder.numbers(target)
             if np.count_nonzero(~np.isnan(numbers)) < 2:
                 raise InputError(f"{subject} has a number in fewer than two rows.")
@@ -163,7 +163,7 @@ class _Reading:
             raise InputError(
                 f"{subject} differs in nearly every row, so it has no classes to learn; {advice}."
             )
-        self._describe(target, Use(TARGET, CATEGORY, why))
+        self._describe(target, column_as(parsed, target, TARGET, CATEGORY, why))
         labels = self.encoder.labels(target)
         if not labels.names:
             raise InputError(f"{subject} has no values; {advice}.")
@@ -178,35 +178,30 @@ class _Reading:
             )
         return labels.codes, labels.names
 
-    def _unanswered_note(self, unanswered: np.ndarray) -> list[str]:
-        lines = self.parsed.lines[unanswered]
+    def _unanswered_note(self, answered: np.ndarray) -> str | None:
+        lines = self.parsed.lines[~answered]
         if not len(lines):
-            return []
-        return [f"Left out {count_of(len(lines), 'row')} without a target: {name_lines(lines)}."]
+            return None
+        return f"Left out {count_of(len(lines), 'row')} without a target: {name_lines(lines)}."
 
-    def _describe(self, position: int, use: Use) -> None:
-        """Make the column's field, and gaps of its missing codes."""
-        cells, name = self.parsed.cells[position], self.parsed.columns[position]
-        written, shown = self.parsed.written_names[position], self.real_names.get(name)
-        field = Field(name, use.kind, use.role, written, shown, use.kept)
-        is_read = use.is_feature or use.role in (TARGET, TIME)
-        if use.kind == DATE and is_read:
+    def _describe(self, position: int, column: Column) -> None:
+        """Add to the column's field how its values are written, and make gaps of its missing codes."""
+        cells, field = column.cells, replace(column.field, shown_name=self.real_names.get(column.name))
+        is_read = field.is_feature or field.role in (TARGET, TIME)
+        if field.kind == DATE and is_read:
             day_first = self.encoder.is_day_first(position)
             field = replace(field, day_first=day_first, date_format=cells.declared.date_format)
-        may_have_codes = (
-            is_read and position not in self.choices.keep and MISSING_CODES.intersection(cells.span)
-        )
-        if use.kind == NUMBER and may_have_codes:
+        may_have_codes = field.kind == NUMBER and is_read and position not in self.choices.keep
+        if may_have_codes and MISSING_CODES.intersection(cells.span):
             field = replace(field, missing_codes=find_missing_codes(cells.read_numbers()))
             self.encoder.blank_codes(position, field.missing_codes, "; keep the column if it is a real value")
             cells = self.parsed.cells[position]
-        if (use.kind == NUMBER or cells.is_numeric) and not np.isnan(cells.span[0]):
+        if (field.kind == NUMBER or cells.is_numeric) and not np.isnan(cells.span[0]):
             field = replace(field, span=cells.span, unit=cells.unit, has_words=cells.word_count > 0)
-        self.fields[position] = field
+        self.columns[position] = Column(field, column.reason, cells)
 
-    def _schema(self) -> Schema:
+    def _schema(self, fields: tuple[Field, ...]) -> Schema:
         parsed = self.parsed
-        fields = tuple(self.fields[position] for position in range(len(parsed.columns)))
         decimal = (parsed.decimal or ".") if parsed.decimal_is_known else None
         written = Format(parsed.encoding, parsed.sheet, parsed.separator, decimal, parsed.header)
         is_dating = any(field.role == TARGET and field.shown_name == DATING_TARGET for field in fields)
@@ -221,7 +216,7 @@ class _Reading:
             int(np.count_nonzero(answered)),
             len(features),
         )
-        position_of = {field.role: position for position, field in self.fields.items()}
+        position_of = {field.role: position for position, field in enumerate(schema.fields)}
         return Dataset(
             values=values,
             target=answers[_rows(answered)],
@@ -230,13 +225,14 @@ class _Reading:
             categories=categories,
             target_name=schema.target.name if schema.target else "",
             kinds=tuple(field.kind for field in schema.features),
-            ids=self._ids(answered),
+            lines=self.parsed.lines[_rows(answered)],
+            ids=self._ids(schema.fields, answered),
             groups=self._read_groups(position_of[GROUP], answered) if GROUP in position_of else None,
             times=self._read_times(position_of[TIME], answered) if TIME in position_of else None,
         )
 
     def _read_feature(self, position: int, answered: np.ndarray) -> Values:
-        field, cells = self.fields[position], self.parsed.cells[position]
+        field, cells = self.columns[position].field, self.parsed.cells[position]
         if field.kind == TEXT:
             return code_texts(cells if answered.all() else cells.take(answered))
         if field.kind == CATEGORY:
@@ -253,7 +249,7 @@ class _Reading:
         return values, None
 
     def _read_numbers(self, position: int, answered: np.ndarray) -> np.ndarray:
-        field = self.fields[position]
+        field = self.columns[position].field
         if field.kind == DATE:
             values = self.encoder.days(position, field.day_first, field.date_format)[_rows(answered)]
         else:
@@ -265,17 +261,15 @@ class _Reading:
             )
         return values
 
-    def _ids(self, answered: np.ndarray) -> Ids:
+    def _ids(self, fields: tuple[Field, ...], answered: np.ndarray) -> Ids:
         """The chosen ones first, and a mere index last, since the first is what a row is called by."""
         guessed = [
             position
-            for position, field in sorted(self.fields.items())
+            for position, field in enumerate(fields)
             if field.role == ID or (field.role == GROUP and is_named_like_id(field.name))
         ]
-        guessed.sort(
-            key=lambda p: self.fields[p].role == GROUP or self.fields[p].written_name in ("", "Unnamed: 0")
-        )
-        ids = {self.fields[p].name: self.source.cells[p] for p in (*self.choices.id, *guessed)}
+        guessed.sort(key=lambda p: fields[p].role == GROUP or fields[p].written_name in ("", "Unnamed: 0"))
+        ids = {fields[p].name: self.source.cells[p] for p in (*self.choices.id, *guessed)}
         return Ids(ids if answered.all() else {name: cells.take(answered) for name, cells in ids.items()})
 
     def _read_groups(self, position: int, answered: np.ndarray) -> np.ndarray:
@@ -289,7 +283,7 @@ class _Reading:
 
     def _read_times(self, position: int, answered: np.ndarray) -> np.ndarray:
         name = quote(self.parsed.columns[position])
-        if self.fields[position].kind not in (NUMBER, DATE):
+        if self.columns[position].field.kind not in (NUMBER, DATE):
             raise InputError(f"{self.parsed.name}: the time, {name}, holds neither dates nor numbers.")
         times = self._read_numbers(position, answered)
         unknown, earliest = np.isnan(times), np.nanmin(times)

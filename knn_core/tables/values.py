@@ -8,7 +8,7 @@ import numpy as np
 from knn_core.dataset import DATE, TEXT
 from knn_core.errors import InputError
 from knn_core.tables.columns.cells import Cells, spell
-from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.columns.parsed import named_columns
 from knn_core.tables.queries import read_column
 from knn_core.tables.schema import Field, Training
 from knn_core.wording import quote
@@ -23,7 +23,7 @@ def read_value(training: Training, column: int, typed: str) -> float | str:
     """
     field, decimal = training.schema.features[column], training.schema.format.decimal
     cells = Cells.of([typed], decimal or ".")
-    parsed = Parsed("", (field.name,), (field.name,), (cells,), np.ones(1, np.int64), (), 0)
+    parsed = named_columns("", [field.name], [cells], np.ones(1, np.int64))
     subject = f"{quote(typed)} is no {field.kind} for {quote(field.shown_name or field.name)}"
     if field.kind != TEXT and not decimal and cells.two_way_row is not None:
         raise InputError(f"The comma in {quote(typed)} could mark decimals or thousands; write it with none.")

@@ -126,7 +126,9 @@ def test_a_text_column_of_another_name_is_not_read_with_its_neighbours():
         queries("n,who,message\n1,me,see you at noon\n", table(csv_of("class:words text:sentences")))
 
 
-@pytest.mark.parametrize("last", ['we said "no", and left', "we paid, and left, sadly"])
+@pytest.mark.parametrize(
+    "last", ['we said "no", and left', 'we said,"no" and left', "we paid, and left, sadly"]
+)
 def test_a_text_at_the_end_of_a_row_may_hold_commas_without_quotes(last):
     texts = [*COLUMNS["sentences"][:20], last]
     result = table("class,text\n" + "".join(f"{row % 2},{text}\n" for row, text in enumerate(texts)))
@@ -271,7 +273,7 @@ def test_a_count_after_measurements_stays_the_target():
     [
         "This is not a table\nIt is just some text\n",
         "In 2020, we sold 40 cars.\nIn 2021, we sold 55 vans.\n",
-        "Some years ago, never mind how long\nhaving no money, and little to do\nI left town, and went to sea\n",
+        "Some years ago, never mind how long\nwith no money, and no work\nI left town, and went to sea\n",
     ],
 )
 def test_prose_whose_lines_split_alike_is_no_table(prose):

@@ -1,6 +1,6 @@
 """What each column but the target holds, and what it is for."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from knn_core.tables.columns.choices import Choices
 from knn_core.tables.columns.dates import holds_dates
 from knn_core.tables.columns.names import is_named_like_id
 from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.columns.summary import Column
 from knn_core.tables.columns.texts import (
     NEARLY_ALL,
     ROWS_TO_JUDGE_IDS,
@@ -18,23 +19,11 @@ from knn_core.tables.columns.texts import (
     is_free_text,
     names_its_rows,
 )
-from knn_core.tables.schema import FEATURE, GROUP, ID, LEFT_OUT, TIME
+from knn_core.tables.schema import FEATURE, GROUP, ID, LEFT_OUT, TIME, Field
 from knn_core.wording import quote, quote_all
 
-CHOSEN = "chosen"
+CHOSEN, DECLARED = "chosen", "declared in the file"
 _REASONS = {NUMBER: "numbers", DATE: "dates, counted in days", CATEGORY: "text", TEXT: "free text"}
-
-
-@dataclass(frozen=True)
-class Use:
-    role: str
-    kind: str
-    reason: str  # completes "numeric: ..." or "left out: ..."
-    kept: bool = False  # a group or a time that is a feature too
-
-    @property
-    def is_feature(self) -> bool:
-        return self.role == FEATURE or self.kept
 
 
 def looks_like_serial_numbers(cells: Cells, position: int) -> bool:
@@ -64,85 +53,91 @@ def why_an_id(parsed: Parsed, position: int) -> str | None:
     return None
 
 
-def _as_feature(parsed: Parsed, position: int, choices: Choices) -> Use:
+def _kind(parsed: Parsed, position: int, choices: Choices) -> str:
     cells = parsed.cells[position]
     if position in choices.nominal + choices.text:
-        return Use(FEATURE, TEXT if position in choices.text else CATEGORY, CHOSEN)
+        return TEXT if position in choices.text else CATEGORY
     if holds_dates(cells):
-        kind = DATE
-    elif cells.is_numeric or position in choices.numeric:
-        kind = NUMBER
-    else:
-        kind = TEXT if is_free_text(parsed.written_names[position], cells) else CATEGORY
-    if position in choices.numeric:
-        return Use(FEATURE, kind, CHOSEN)
-    return Use(FEATURE, kind, "declared in the file" if cells.declared.kind == CATEGORY else _REASONS[kind])
+        return DATE
+    if cells.is_numeric or position in choices.numeric:
+        return NUMBER
+    return TEXT if is_free_text(parsed.written_names[position], cells) else CATEGORY
 
 
-def _use(parsed: Parsed, position: int, choices: Choices, answered: np.ndarray, keep: bool) -> Use:
-    cells, feature = parsed.cells[position], _as_feature(parsed, position, choices)
+def column_as(parsed: Parsed, position: int, role: str, kind: str, reason: str, kept: bool = False) -> Column:
+    field = Field(parsed.columns[position], kind, role, parsed.written_names[position], kept=kept)
+    return Column(field, reason, parsed.cells[position])
+
+
+def _column(parsed: Parsed, position: int, choices: Choices, answered: np.ndarray, needed: bool) -> Column:
+    """One that is `needed` is a feature unless it is empty, or was chosen not to be."""
+    cells, kind = parsed.cells[position], _kind(parsed, position, choices)
+    used_as = partial(column_as, parsed, position)
     is_empty = bool(cells.gaps) and cells.missing[answered].all()
     if position in choices.group + choices.time:
         role = GROUP if position in choices.group else TIME
         if is_empty:
             raise InputError(f"{parsed.name}: the {role}, {quote(parsed.columns[position])}, has no values.")
-        return Use(role, feature.kind, CHOSEN, kept=position in choices.keep or (keep and role == TIME))
+        return used_as(role, kind, CHOSEN, position in choices.keep or (needed and role == TIME))
     if position in choices.id and position not in choices.keep:
-        return Use(ID, CATEGORY, CHOSEN)
+        return used_as(ID, CATEGORY, CHOSEN)
     if position in choices.drop:
-        return Use(LEFT_OUT, feature.kind, CHOSEN)
+        return used_as(LEFT_OUT, kind, CHOSEN)
     if is_empty:
         reason = "no values" if cells.gaps == len(cells) else "no values in rows with a target"
-        return Use(LEFT_OUT, feature.kind, reason)
-    if feature.reason == CHOSEN or position in choices.keep:
+        return used_as(LEFT_OUT, kind, reason)
+    if position in choices.nominal + choices.numeric + choices.text:
+        return used_as(FEATURE, kind, CHOSEN)
+    feature = used_as(FEATURE, kind, DECLARED if cells.declared.kind == CATEGORY else _REASONS[kind])
+    if position in choices.keep:
         return feature
     id_reason = why_an_id(parsed, position)
-    if keep:
+    if needed:
         # As categories, names that all differ would be all alike. As texts, they share letters.
-        is_names = feature.kind == CATEGORY and not id_reason and differs_in_nearly_every_row(cells)
-        return Use(FEATURE, TEXT, _REASONS[TEXT]) if is_names and not cells.numeric_share else feature
-    if feature.kind == CATEGORY and not id_reason and names_its_rows(cells):
+        is_names = kind == CATEGORY and not id_reason and differs_in_nearly_every_row(cells)
+        return used_as(FEATURE, TEXT, _REASONS[TEXT]) if is_names and not cells.numeric_share else feature
+    if kind == CATEGORY and not id_reason and names_its_rows(cells):
         id_reason = "text that differs in nearly every row"
     if cells.declared.role:
-        return Use(ID if id_reason else LEFT_OUT, feature.kind, "declared in the file to be no feature")
-    if feature.kind == DATE:
-        return Use(LEFT_OUT, DATE, "dates or times")
-    return Use(ID, feature.kind, id_reason) if id_reason else feature
+        return used_as(ID if id_reason else LEFT_OUT, kind, f"{DECLARED} to be no feature")
+    if kind == DATE:
+        return used_as(LEFT_OUT, DATE, "dates or times")
+    return used_as(ID, kind, id_reason) if id_reason else feature
 
 
-def choose_uses(parsed: Parsed, target: int | None, choices: Choices, answered: np.ndarray) -> dict[int, Use]:
+def choose_roles(
+    parsed: Parsed, target: int | None, choices: Choices, answered: np.ndarray
+) -> dict[int, Column]:
     """By position, for every column but the target."""
     others = [position for position in range(len(parsed.columns)) if position != target]
-    uses = {position: _use(parsed, position, choices, answered, keep=False) for position in others}
-    # The only feature is never left out. Of several doubtful ones, the last is least likely to be an index.
-    for position in sorted(others, key=lambda position: uses[position].kind != TEXT):
-        if any(use.is_feature for use in uses.values()):
-            break
-        kept = _use(parsed, position, choices, answered, keep=True)
-        uses[position] = kept if kept.is_feature else uses[position]
-    if not any(use.is_feature for use in uses.values()):
-        besides = "" if target is None else f" besides the target, {quote(parsed.columns[target])}"
-        raise InputError(f"{parsed.name} has no column left to learn from{besides}.")
-    return uses
+    columns = {position: _column(parsed, position, choices, answered, needed=False) for position in others}
+    if any(column.field.is_feature for column in columns.values()):
+        return columns
+    # The only feature is never left out.
+    for position in sorted(others, key=lambda position: columns[position].field.kind != TEXT):
+        if (kept := _column(parsed, position, choices, answered, needed=True)).field.is_feature:
+            return columns | {position: kept}
+    besides = "" if target is None else f" besides the target, {quote(parsed.columns[target])}"
+    raise InputError(f"{parsed.name} has no column left to learn from{besides}.")
 
 
-def notes_on(parsed: Parsed, uses: dict[int, Use]) -> list[str]:
+def notes_on(columns: dict[int, Column]) -> list[str]:
     """On the guesses that a user may want to change."""
     left_out: dict[str, list[str]] = {}
     hints = []
-    for position, use in uses.items():
-        cells, name = parsed.cells[position], parsed.columns[position]
-        if use.reason == CHOSEN:
+    for position, column in columns.items():
+        cells, name, kind, is_feature = column.cells, column.name, column.field.kind, column.field.is_feature
+        if column.reason == CHOSEN:
             continue
-        if not use.is_feature:
-            left_out.setdefault(use.reason, []).append(name)
-        if use.kind == TEXT and use.is_feature:
+        if not is_feature:
+            left_out.setdefault(column.reason, []).append(name)
+        if kind == TEXT and is_feature:
             hints.append(
                 f"{quote(name)} was guessed to be free text; make it nominal or drop it if it is not."
             )
-        elif use.kind == NUMBER and use.is_feature and looks_like_serial_numbers(cells, position):
+        elif kind == NUMBER and is_feature and looks_like_serial_numbers(cells, position):
             hints.append(f"{quote(name)} looks like an id but is used as a feature; drop it if it is one.")
-        elif use.kind == CATEGORY and not cells.declared.kind and cells.numeric_share > 0.5:
+        elif kind == CATEGORY and not cells.declared.kind and cells.numeric_share > 0.5:
             hints += _why_not_numeric(name, cells)
     return [*(f"Left out {quote_all(names)}: {reason}." for reason, names in left_out.items()), *hints]
 

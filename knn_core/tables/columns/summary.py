@@ -15,7 +15,7 @@ _COMPARED_AS = {NUMBER: "numeric", DATE: "numeric", CATEGORY: "nominal", TEXT: "
 @dataclass(frozen=True)
 class Column:
     field: Field
-    reason: str
+    reason: str  # for its role
     cells: Cells = dataclasses.field(repr=False)
 
     @property

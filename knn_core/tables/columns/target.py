@@ -11,11 +11,10 @@ from knn_core.tables.columns.cells import Cells
 from knn_core.tables.columns.choices import Choices
 from knn_core.tables.columns.dates import holds_dates
 from knn_core.tables.columns.parsed import Parsed
-from knn_core.tables.columns.roles import looks_like_serial_numbers, why_an_id
+from knn_core.tables.columns.roles import DECLARED, looks_like_serial_numbers, why_an_id
 from knn_core.tables.columns.texts import differs_in_nearly_every_row, is_free_text, names_its_rows
 from knn_core.tables.schema import TARGET
 
-DECLARED = "declared in the file"
 ROWS_TO_JUDGE_TASK = 10
 MOST_NUMBERED_CLASSES = 20
 _DOUBTFUL = ("default", "class")

@@ -66,9 +66,33 @@ def read_body(text: bytes, name: str, shape: Shape) -> Body:
     body = _from_line(text, shape.first_line)
     if not body:
         return Body([pa.chunked_array([], pa.string())] * shape.width, np.zeros(0, np.int64))
+    records, starts = _read(body, name, replace(shape, quoted=shape.quoted and b'"' in text))
+    if (broken := _first_broken_quote(body, starts, shape.delimiter)) is not None:
+        if shape.delimiter != "\t":
+            raise InputError(f"{name}, line {shape.first_line + broken}: a quotation mark is never closed.")
+        # Programs that write tabs often treat a quote as a letter like any other.
+        return read_body(text, name, replace(shape, quoted=False))
+
+    fields = {place: _fields(record, shape) for place, record in records.bad.items()}
+    overlong = [int(starts[place]) + shape.first_line for place in fields if len(fields[place]) > shape.width]
+    if mended := {place: _mend(cells, shape) for place, cells in fields.items() if _is_row(cells, shape)}:
+        del records
+        body = _with_records(body, starts, mended)
+        records, starts = _read(body, name, shape)
+    columns, starts = records.table.columns, starts[:-1]
+    skipped = (starts[list(records.bad)] + shape.first_line).tolist()
+    starts = np.delete(starts, list(records.bad))
+    # A line with nothing on it is a row only where there is one column.
+    if shape.every_row and shape.width > 1 and pc.any(pc.equal(columns[0], "")).as_py():
+        is_row = ~np.isin(np.frombuffer(body, np.uint8)[_line_offsets(body)[starts]], list(b"\r\n"))
+        columns, starts = [column.filter(is_row) for column in columns], starts[is_row]
+    return Body(columns, starts + shape.first_line, skipped, overlong if shape.width > 1 else [])
+
+
+def _read(body: memoryview, name: str, shape: Shape) -> tuple[Records, np.ndarray]:
+    """The records, and the line from 0 on which each starts, and then the number of lines."""
     line_count = count_lines(body)
     check_size(line_count, shape.width, name)
-    shape = replace(shape, quoted=shape.quoted and b'"' in text)
     try:
         records = read_records(body, line_count, shape, line_count if shape.every_row else _MOST_BAD_LINES)
     except TooIrregularError as error:
@@ -76,71 +100,67 @@ def read_body(text: bytes, name: str, shape: Shape) -> Body:
             f"{name} is not a regular table: too many lines from line {shape.first_line + error.args[0]} "
             f"on do not have the {shape.width} fields that the first lines have."
         ) from error
-    good = np.ones(len(records), bool)
-    good[list(records.bad)] = False
-    starts = np.arange(len(good))
-    if shape.quoted and len(good) != line_count:
-        starts = _record_starts(records.table, records.bad, good)
-        broken = _first_broken_quote(body, np.append(starts, line_count), shape.delimiter)
-        if broken is not None and shape.delimiter == "\t":
-            # Programs that write tabs often treat a quote as a letter like any other.
-            return read_body(text, name, replace(shape, quoted=False))
-        if broken is not None:
-            raise InputError(f"{name}, line {shape.first_line + broken}: a quotation mark is never closed.")
-    if shape.every_row:
-        return _with_every_row(records, body, starts, good, shape)
-    mended = {int(starts[record]): _mend(line, shape) for record, line in records.bad.items()}
-    if any(line is not None for line in mended.values()):
-        del records
-        shape = replace(shape, used_width=shape.width + 1, quoted=shape.quoted or shape.ends_in_text)
-        return read_body(_with_lines(body, mended, shape), name, shape)
-    starts += shape.first_line
-    return Body(records.table.columns, starts[good] if records.bad else starts, starts[~good].tolist())
+    starts = np.arange(len(records) + 1)
+    if shape.quoted and len(records) != line_count:  # quoted cells hold line breaks
+        breaks, bad = np.zeros(len(records), np.int64), list(records.bad)
+        texts = [column for column in records.table.columns if pa.types.is_string(column.type)]
+        good = np.delete(starts[:-1], bad)
+        breaks[good] = sum(pc.count_substring(column, "\n").to_numpy() for column in texts)
+        breaks[bad] = [record.count("\n") for record in records.bad.values()]
+        starts[1:] += np.cumsum(breaks)
+    starts[-1] = line_count
+    return records, starts
+
+
+def _fields(record: str, shape: Shape) -> list[str]:
+    """Of a record of another width, less spare separators at its end. A remark or a blank line has none."""
+    # Quotation marks within a bare sentence are part of it.
+    is_bare = shape.ends_in_text and not any(
+        cell.startswith('"') for cell in record.split(shape.delimiter, shape.width - 1)
+    )
+    fields = split_line(record, shape.delimiter, shape.quoted and not is_bare)
+    is_blank = not record.strip(BLANKS + shape.delimiter)
+    if (len(fields) == 1 and (is_blank or COMMENT.match(record))) if shape.every_row else is_blank:
+        return []
+    while len(fields) > shape.width and not fields[-1].strip(BLANKS):
+        fields.pop()
+    return fields
+
+
+def _is_row(fields: list[str], shape: Shape) -> bool:
+    """In training, only if it differs in separators at its end, or in those of a text."""
+    if shape.every_row or not fields:
+        return True
+    if len(fields) <= shape.width:
+        return len(fields) >= shape.used_width
+    # Without a space near it, the spare separator may belong to an earlier cell, as in `1,5`.
+    return shape.ends_in_text and " " in fields[shape.width - 1] + fields[shape.width][:1]
+
+
+def _mend(fields: list[str], shape: Shape) -> str:
+    """A record of the right width: short ones end in gaps, and the last cell takes the spare fields."""
+    if not fields:
+        return ""
+    cells = fields + [""] * (shape.width - len(fields))
+    cells[shape.width - 1 :] = [(shape.delimiter if shape.quoted else " ").join(cells[shape.width - 1 :])]
+    if shape.quoted:
+        cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
+    return shape.delimiter.join(cells)
+
+
+def _with_records(body: memoryview, starts: np.ndarray, mended: dict[int, str]) -> memoryview:
+    offsets, done = _line_offsets(body)[starts], 0
+    parts: list[bytes | memoryview] = []
+    for place, record in mended.items():
+        parts += [body[done : offsets[place]], record.encode() + b"\n"]
+        done = offsets[place + 1]
+    return memoryview(b"".join([*parts, body[done:]]))
 
 
 def _line_offsets(body: memoryview) -> np.ndarray:
     """Where each line starts, and then the end."""
     ends = np.flatnonzero(np.frombuffer(body, np.uint8) == ord("\n"))
     return np.concatenate([[0], ends + 1, np.full(2, len(body))])
-
-
-def _with_lines(body: memoryview, mended: dict[int, str | None], shape: Shape) -> bytes:
-    offsets, done = _line_offsets(body), 0
-    parts: list[bytes | memoryview] = [b"\n" * (shape.first_line - 1)]
-    for position, line in mended.items():
-        if line is not None:
-            parts += [body[done : offsets[position]], line.encode() + b"\n"]
-            done = offsets[position + 1]
-    return b"".join([*parts, body[done:]])
-
-
-def _with_every_row(
-    records: Records, body: memoryview, starts: np.ndarray, good: np.ndarray, shape: Shape
-) -> Body:
-    """A short record ends in gaps. A line with nothing on it is a row only where there is one column."""
-    columns, is_row, overlong = records.table.columns, np.ones(len(good), bool), []
-    if shape.width > 1 and pc.any(pc.equal(columns[0], "")).as_py():
-        offsets, letters = _line_offsets(body), np.frombuffer(body, np.uint8)
-        is_row = ~np.isin(letters[offsets[starts]], list(b"\r\n"))
-    odd = []
-    for place, record in records.bad.items():
-        fields = split_line(record, shape.delimiter, shape.quoted)
-        is_row[place] = len(fields) > 1 or not (COMMENT.match(record) or not record.strip(BLANKS))
-        while len(fields) > shape.width and not fields[-1].strip(BLANKS):
-            fields.pop()
-        if len(fields) > shape.width:
-            fields[shape.width - 1 :] = [shape.delimiter.join(fields[shape.width - 1 :])]
-            overlong.append(int(starts[place]) + shape.first_line)
-        odd.append(fields + [""] * (shape.width - len(fields)))
-    if odd:
-        more = (pa.array(cells, pa.string()) for cells in zip(*odd, strict=True))
-        columns = [
-            pa.chunked_array([*column.chunks, rest]) for column, rest in zip(columns, more, strict=True)
-        ]
-    if odd or not is_row.all():
-        order = np.argsort(np.argsort(~good, kind="stable"))[is_row]
-        columns = [column.take(order) for column in columns]
-    return Body(columns, starts[is_row] + shape.first_line, overlong=overlong if shape.width > 1 else [])
 
 
 def _from_line(text: bytes, line: int) -> memoryview:
@@ -151,40 +171,15 @@ def _from_line(text: bytes, line: int) -> memoryview:
     return memoryview(text)[start:end]
 
 
-def _record_starts(table: pa.Table, bad: dict[int, str], good: np.ndarray) -> np.ndarray:
-    """The line, from 0, on which each record starts, when quoted cells hold line breaks."""
-    heights = np.ones(len(good), np.int64)
-    texts = [column for column in table.columns if pa.types.is_string(column.type)]
-    heights[good] += sum(pc.count_substring(column, "\n").to_numpy() for column in texts)
-    heights[list(bad)] += np.array([text.count("\n") for text in bad.values()], np.int64)
-    return np.cumsum(heights) - heights
-
-
 def _first_broken_quote(body: memoryview, starts: np.ndarray, delimiter: str) -> int | None:
     """A stray quote swallows the rows below it. A strict reader tells that from a cell of several lines."""
-    offsets, heights = _line_offsets(body), np.diff(starts)
+    heights = np.diff(starts)
     tall = np.flatnonzero(heights > 1)
+    if not len(tall):
+        return None
+    offsets = _line_offsets(body)
     for record in np.sort(tall[np.argsort(-heights[tall], kind="stable")[:_MOST_RECORDS_CHECKED]]):
         text = str(body[offsets[starts[record]] : offsets[starts[record + 1]]], "utf-8")
         if not is_well_quoted(text, delimiter):
             return int(starts[record])
     return None
-
-
-def _mend(line: str, shape: Shape) -> str | None:
-    """The line at the right width, if it is blank or differs only in separators at its end or in text."""
-    if shape.used_width > shape.width or "\n" in line:
-        return None
-    bare = line.rstrip(shape.delimiter + " \0\x1a")
-    if not bare.strip():
-        return ""
-    fields = [re.sub(r'"[^"]*"', "", part).count(shape.delimiter) + 1 for part in (bare, line)]
-    if fields[0] > shape.width and shape.ends_in_text:
-        *others, text = line.split(shape.delimiter, shape.width - 1)
-        before, _, after = text.partition(shape.delimiter)
-        # Without a space near it, the spare separator may belong to an earlier cell, as in `1,5`.
-        if " " in before + after[:1] and not any('"' in cell for cell in [*others, text[:1]]):
-            return shape.delimiter.join([*others, '"' + text.replace('"', '""') + '"'])
-    if fields[0] > shape.width or fields[1] < shape.used_width:
-        return None
-    return bare + shape.delimiter * (shape.width - fields[0])

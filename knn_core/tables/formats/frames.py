@@ -9,9 +9,9 @@ import pyarrow as pa
 from knn_core.dataset import CATEGORY
 from knn_core.errors import InputError
 from knn_core.tables.columns.cells import Cells, Declared
-from knn_core.tables.columns.parsed import Parsed
+from knn_core.tables.columns.parsed import Parsed, named_columns
 from knn_core.tables.formats.delimited import check_size
-from knn_core.tables.formats.parsing import named_columns, without_leftovers
+from knn_core.tables.formats.leftovers import without_leftovers
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pyarrow.compute as pc
 
 from knn_core.tables.columns.cells import BLANKS, Cells
 from knn_core.tables.columns.numerals import is_missing, looks_numeric
+from knn_core.tables.columns.parsed import Parsed
 from knn_core.tables.formats.dialect import COMMENT
+from knn_core.wording import name_lines
 
 MOST_FOOTER_ROWS = 10
 ROWS_TO_TRUST_A_SUM = 8
@@ -31,6 +34,20 @@ def find_leftovers(columns: Sequence[Cells], names: list[str] | None) -> dict[st
         _footer(columns, np.flatnonzero(others)), np.int64
     )
     return {reason: rows for reason, rows in found.items() if len(rows)}
+
+
+def without_leftovers(parsed: Parsed, header: list[str] | None) -> Parsed:
+    leftovers = find_leftovers(parsed.cells, header)
+    if not leftovers:
+        return parsed
+    kept, notes = np.ones(len(parsed.lines), bool), list(parsed.notes)
+    for reason, rows in leftovers.items():
+        kept[rows] = False
+        # An empty line needs no word, but read as numbers, a row of `NA`s looks like one.
+        if reason != EMPTY or not any(cells.is_text and not cells.is_blank for cells in parsed.cells):
+            notes.append(f"Passed over {name_lines(parsed.lines[rows])}, where {reason}.")
+    columns = tuple(cells.take(kept) for cells in parsed.cells)
+    return replace(parsed, cells=columns, lines=parsed.lines[kept], notes=tuple(notes))
 
 
 def _rows_equal_to(columns: Sequence[Cells], texts: list[str]) -> np.ndarray:

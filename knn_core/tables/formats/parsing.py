@@ -1,8 +1,6 @@
 """The first half of reading: from bytes to named columns of cells, whatever the format."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -13,9 +11,9 @@ import pyarrow.compute as pc
 from knn_core.dataset import NUMBER
 from knn_core.errors import InputError
 from knn_core.limits import COLUMNS, MEGABYTE, UPLOAD_MB
-from knn_core.tables.columns.cells import Cells, Declared, tidy
+from knn_core.tables.columns.cells import Cells, Declared
 from knn_core.tables.columns.numerals import guess_decimal, is_plain
-from knn_core.tables.columns.parsed import OVERLONG, Parsed
+from knn_core.tables.columns.parsed import OVERLONG, Parsed, named_columns, without_margins
 from knn_core.tables.formats.arff import is_arff, read_arff
 from knn_core.tables.formats.decoding import decode
 from knn_core.tables.formats.delimited import ends_in_text, is_plain_column, read_body
@@ -29,11 +27,11 @@ from knn_core.tables.formats.dialect import (
     usual_width,
 )
 from knn_core.tables.formats.layout import MOST_TITLE_ROWS, Expected, Layout, find_layout, naming_row
-from knn_core.tables.formats.leftovers import EMPTY, find_leftovers
+from knn_core.tables.formats.leftovers import EMPTY, find_leftovers, without_leftovers
 from knn_core.tables.formats.records import Shape
 from knn_core.tables.formats.workbook import LINE_BREAK, is_workbook, read_sheet
 from knn_core.tables.options import GUESS_ALL, SEPARATORS, ReadOptions
-from knn_core.wording import count_of, name_lines, quote, quote_all
+from knn_core.wording import count_of, name_lines, quote
 
 _EXCEL_SEPARATOR = re.compile(rb'"?sep=([\t;,| ])"?[;,\t]*(?=\r?\n)', re.IGNORECASE)
 
@@ -64,16 +62,6 @@ def parse_with_margins(data: bytes, name: str, options: ReadOptions, expected: E
         return parsed
     note = f"The encoding was guessed as {encoding}; change it if letters look wrong."
     return replace(parsed, notes=(note, *parsed.notes))
-
-
-def without_margins(parsed: Parsed) -> Parsed:
-    """Without the nameless, empty columns to the left and right of the table."""
-    used = [i for i, cells in enumerate(parsed.cells) if parsed.written_names[i] or not cells.is_blank]
-    if not used:
-        raise InputError(f"{parsed.name} has no rows of data.")
-    table = slice(used[0], used[-1] + 1)
-    written = parsed.written_names[table]
-    return replace(parsed, columns=_distinct_names(written), written_names=written, cells=parsed.cells[table])
 
 
 def _parse_workbook(data: bytes, name: str, options: ReadOptions, expected: Expected | None) -> Parsed:
@@ -240,39 +228,3 @@ def _read_columns(
         note = f"Skipped {name_lines(body.skipped)}, which did not have {fields}."
         parsed = replace(parsed, notes=(note, *parsed.notes), skipped=len(body.skipped))
     return without_leftovers(parsed, header)
-
-
-def named_columns(name: str, header: list[str] | None, columns: Sequence[Cells], lines: np.ndarray) -> Parsed:
-    names = tidy(pa.array(header, pa.string())).to_pylist() if header else [""] * len(columns)
-    written = tuple(" ".join(name.split()) for name in names)
-    distinct = _distinct_names(written)
-    renamed = [new for old, new in zip(written, distinct, strict=True) if old and old != new]
-    notes = (f"Columns that share a name were numbered: {quote_all(renamed)}.",) if renamed else ()
-    return Parsed(name, distinct, written, tuple(columns), lines, notes, skipped=0)
-
-
-def without_leftovers(parsed: Parsed, header: list[str] | None) -> Parsed:
-    leftovers = find_leftovers(parsed.cells, header)
-    if not leftovers:
-        return parsed
-    kept, notes = np.ones(len(parsed.lines), bool), list(parsed.notes)
-    for reason, rows in leftovers.items():
-        kept[rows] = False
-        # An empty line needs no word, but read as numbers, a row of `NA`s looks like one.
-        if reason != EMPTY or not any(cells.is_text and not cells.is_blank for cells in parsed.cells):
-            notes.append(f"Passed over {name_lines(parsed.lines[rows])}, where {reason}.")
-    columns = tuple(cells.take(kept) for cells in parsed.cells)
-    return replace(parsed, cells=columns, lines=parsed.lines[kept], notes=tuple(notes))
-
-
-def _distinct_names(written: Iterable[str]) -> tuple[str, ...]:
-    wanted = [name or f"column {number}" for number, name in enumerate(written, 1)]
-    taken = set(wanted)
-    copies: Counter[str] = Counter()
-    names = []
-    for name in wanted:
-        copies[name] += 1
-        while copies[name] > 1 and f"{name} ({copies[name]})" in taken:
-            copies[name] += 1
-        names.append(name if copies[name] == 1 else f"{name} ({copies[name]})")
-    return tuple(names)
