@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from statistics import median
 
 import numpy as np
@@ -20,7 +21,7 @@ from tests.browser.driver import serving
 from tests.digits.writing import on_pad
 from ui.server import SECONDS_BETWEEN_CLEAR_OUTS
 
-VISITORS, ROUNDS = 30, 5
+VISITORS, ROUNDS, LARGE_UPLOADS = 30, 5, 12
 STEPS = ("upload a table", "sweep", "draw", "upload the book's zip")
 
 
@@ -127,6 +128,32 @@ def beside_heavy_tables(url: str) -> Iterator[list[object]]:
             yield [name, *(f"{seconds:.2f} s" for seconds in (heavy.result(), median(waits), max(waits)))]
 
 
+def large_uploads_together() -> list[object]:
+    """On a server with the share of memory that a 2 GB container gives its visitors."""
+    data = dating_like(1_500_000)
+
+    def upload(_: int) -> bool:
+        visitor = visitors.enter_context(RemoteVisitor(running.url))
+        visitor.open("explore")
+        visitor.upload("table_file", "large.txt", data)
+        return "does not fit just now" not in visitor.text
+
+    with serving(env={"KNN_MAX_MEMORY_MB": "1250"}) as running, ExitStack() as visitors:
+        server, peak = psutil.Process(running.pid), 0.0
+        with ThreadPoolExecutor(LARGE_UPLOADS) as pool:
+            uploads = [pool.submit(upload, number) for number in range(LARGE_UPLOADS)]
+            while not all(each.done() for each in uploads):
+                peak = max(peak, megabytes(server))
+                time.sleep(0.02)
+    admitted = sum(each.result() for each in uploads)
+    return [
+        f"{LARGE_UPLOADS} × {len(data) / 1e6:.0f} MB",
+        admitted,
+        LARGE_UPLOADS - admitted,
+        f"{peak:.0f} MB",
+    ]
+
+
 def main() -> None:
     # Sessions normally outlive their connection by two minutes, in case it comes back.
     with serving(env={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}) as running:
@@ -136,6 +163,7 @@ def main() -> None:
         print_table(["One long job", "Time"], beside_a_long_job(running.url, server))
         header = ["Heavy table", "Its upload and sweep", "A light visitor's wait", "The longest"]
         print_table(header, beside_heavy_tables(running.url))
+    print_table(["Uploads at once", "Read", "Refused", "Peak memory"], [large_uploads_together()])
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Sharing the server's memory among its visitors' tables."""
 
+import asyncio
 import gc
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from time import sleep
 from weakref import WeakSet
@@ -18,6 +19,7 @@ TIMES_ITS_SIZE, TIMES_IF_PACKED = 20, 60
 # Once it is read: its bytes and cells, and its values as read, scaled, indexed and split.
 COPIES_OF_FILE, COPIES_OF_VALUES = 2, 4
 ALWAYS_FITS = 10 * limits.MEGABYTE  # so that large tables do not shut out a class's small ones
+SHARE_ARRIVING = 0.1  # of the budget. A file on its way in is held twice.
 SECONDS_BETWEEN_TRIES = 0.3
 
 
@@ -30,6 +32,7 @@ class Claim:
     """The memory set aside for one file, for as long as anything holds this."""
 
     size: int = 0
+    is_in: bool = False  # else it only waits
     is_reading: bool = False
 
     def settle(self, data: bytes, value_bytes: int) -> None:
@@ -38,6 +41,7 @@ class Claim:
 
 _claims: WeakSet[Claim] = WeakSet()
 _deciding = threading.Lock()
+_arriving: list[int] = []  # sizes; only the server's event loop touches it
 
 
 def _budget() -> float:
@@ -47,15 +51,19 @@ def _budget() -> float:
     return min(budget, SHARE_OF_COMPUTER * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
 
 
-def _admit(claim: Claim, size: int, name: str) -> bool:
+def _admit(claim: Claim, size: int, held: int, name: str) -> bool:
     """False while the files being read may yet leave room. A file on its own is held to the limits alone."""
     with _deciding:
         others = [other for other in _claims if other is not claim and other.size > ALWAYS_FITS]
-        if size <= ALWAYS_FITS or not others or size + sum(other.size for other in others) <= _budget():
-            claim.size, claim.is_reading = size, True
+        taken = sum(other.size for other in others)
+        if size <= ALWAYS_FITS or not any(other.is_in for other in others) or size + taken <= _budget():
+            claim.size, claim.is_in, claim.is_reading = size, True, True
             _claims.add(claim)
             return True
-        if any(other.is_reading for other in others):
+        # Those who wait hold their bytes, so there must be room to wait too.
+        if any(other.is_reading for other in others) and held + taken <= _budget():
+            claim.size = max(claim.size, held)
+            _claims.add(claim)
             return False
     raise NoRoom(
         f"The server's memory is taken by other large tables, so {name} does not fit just now; "
@@ -69,13 +77,25 @@ def room_to_read(claim: Claim, name: str, data: bytes, waiting: Callable[[], obj
     size, before = len(data) * (TIMES_IF_PACKED if data.startswith(b"PK") else TIMES_ITS_SIZE), claim.size
     if size > ALWAYS_FITS:
         gc.collect()  # a removed table may be waiting for this
-    while not _admit(claim, size, name):
-        waiting()
-        sleep(SECONDS_BETWEEN_TRIES)
     try:
+        while not _admit(claim, size, len(data), name):
+            waiting()
+            sleep(SECONDS_BETWEEN_TRIES)
         yield
     except BaseException:
-        claim.size = max(before, COPIES_OF_FILE * len(data))
+        claim.size = max(before, COPIES_OF_FILE * len(data) * claim.is_in)
         raise
     finally:
         claim.is_reading = False
+
+
+@asynccontextmanager
+async def room_to_arrive(size: int) -> AsyncIterator[None]:
+    """Hold a large upload back in its browser while too much else is on its way in."""
+    while _arriving and size > ALWAYS_FITS and size + sum(_arriving) > SHARE_ARRIVING * _budget():
+        await asyncio.sleep(SECONDS_BETWEEN_TRIES)
+    _arriving.append(size)
+    try:
+        yield
+    finally:
+        _arriving.remove(size)

@@ -11,17 +11,20 @@ from functools import cache
 from typing import Any
 
 import streamlit as st
+from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartParser
 from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from knn_core import limits
+from ui.memory import room_to_arrive
 
 SECONDS_BETWEEN_CLEAR_OUTS = 10
 
 # Unless told otherwise, glibc puts large arrays on each thread's heap and keeps them once they are freed.
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD = -3, -1
+_parse_upload = MultiPartParser.parse
 
 
 def session_manager() -> Any:
@@ -71,6 +74,11 @@ def release_uploads(file_ids: Iterable[str]) -> None:
         context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
+async def _parse_when_there_is_room(self: MultiPartParser) -> FormData:
+    async with room_to_arrive(int(self.headers.get("content-length") or 0)):
+        return await _parse_upload(self)
+
+
 @cache
 def prepare() -> None:
     # Community Cloud overrules the config file on this, and would show visitors tracebacks.
@@ -82,6 +90,7 @@ def prepare() -> None:
         threading.Thread(target=_free_departed_visitors, args=[sessions], daemon=True).start()
     # Starlette would spool any upload over 1 MB to a temporary file. 0 means never.
     MultiPartParser.spool_max_size = 0
+    MultiPartParser.parse = _parse_when_there_is_room  # type: ignore[method-assign]
     # The server enforces only this figure, and does so before it has taken in the file.
     config.set_option(
         "server.maxUploadSize", min(config.get_option("server.maxUploadSize"), limits.UPLOAD_MB.value)

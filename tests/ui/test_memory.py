@@ -1,3 +1,6 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from knn_core import limits
@@ -5,7 +8,7 @@ from knn_core.errors import InputError
 from tests.ui.samples import plants
 from tests.ui.tab import Tab
 from ui import memory
-from ui.memory import Claim, room_to_read
+from ui.memory import Claim, room_to_arrive, room_to_read
 
 LARGE = bytes(3 * limits.MEGABYTE)  # it may take 60 MB
 
@@ -55,3 +58,20 @@ def test_a_visitor_is_told_and_fits_once_another_removes_their_table(monkeypatch
     assert "Still using datingTestSet2.txt" in second.text
     first.click("a.csv").run()
     assert "b.csv: 120 rows" in second.upload("table_file", "b.csv", plants()).text
+
+
+def test_large_uploads_arrive_in_turn_and_small_ones_at_once():
+    events = []
+
+    async def upload(name, megabytes):
+        async with room_to_arrive(megabytes * limits.MEGABYTE):
+            events.append(f"{name} starts")
+            await asyncio.sleep(0.01)
+            events.append(f"{name} ends")
+
+    async def together():
+        await asyncio.gather(upload("a", 30), upload("b", 30), upload("small", 1))
+
+    with ThreadPoolExecutor(1) as pool:  # the browser tests keep an event loop running on this thread
+        pool.submit(asyncio.run, together()).result()
+    assert events == ["a starts", "small starts", "a ends", "small ends", "b starts", "b ends"]

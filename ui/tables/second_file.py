@@ -44,7 +44,7 @@ def _read(slot: str, source: Source, training: Contents) -> Queries | str:
                 queries = read_queries(source.data, source.name, training, source.options)
                 source.claim.settle(source.data, queries.dataset.values.nbytes)
         except InputError as error:
-            if isinstance(error, NoRoom) and not source.claim.size:
+            if isinstance(error, NoRoom) and not source.claim.is_in:
                 source.data = b""
             return str(error)
         return queries
