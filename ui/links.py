@@ -10,12 +10,11 @@ UPLOAD = "upload"
 LEFT_OUT, TABLE = "left_out", "table"
 
 # These choices are about one table's columns, rows or classes. They stay with that table.
-_READING = "encoding sheet separator decimal header target task drop keep nominal numeric text id group time"
-_LOOKING = (
-    "missing match_case x y z across up change line picked test_confusion sweep_confusion items by basket"
-)
+_FORMAT = "encoding sheet separator decimal header missing match_case"
+_ROLES = "target task drop keep nominal numeric text id group time items by"
+_LOOKING = "x y z across up change line picked test_confusion sweep_confusion basket"
 _MODELLING = "tune tuned positive threshold costs"
-_OF_A_TABLE = frozenset(f"{_READING} {_LOOKING} {_MODELLING}".split())
+_OF_A_TABLE = frozenset(f"{_FORMAT} {_ROLES} {_LOOKING} {_MODELLING}".split())
 TYPED = "row."  # and then a column's name
 
 # Links from version 0.1 hold a control's label where today's hold its value.

@@ -1,10 +1,13 @@
 """The first tab: the table as a picture, and one row's answer."""
 
+from html import escape
+
 import streamlit as st
 
 from knn_core.dataset import TEXT, Dataset
 from knn_core.model.frames import answer_text
 from knn_core.model.pipeline import lowered_k
+from knn_core.wording import shorten
 from ui.explore import scatter
 from ui.explore.axes import close_up_control, view_controls
 from ui.explore.context import Context, note_sample, row_title
@@ -26,7 +29,7 @@ def show_picture(context: Context, dataset: Dataset, around: scatter.Neighbourho
             ask_about_row(context, int(click.id))
 
     chart = st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         view, close = view_controls(context, around.row), close_up_control()
     traces = scatter.points(view, dataset, context.drawn, dataset.target, scatter.BEHIND_VOTERS)
     traces += scatter.neighbourhood(view, around, clickable=True)
@@ -44,6 +47,9 @@ def show_ask(context: Context) -> None:
     text_inputs(context, question)
     result, side = st.container(key="ask").columns([2, 1], gap="medium")
     with result:
+        # On a phone the other column comes below the picture.
+        answer = escape(shorten(answer_text(why.predicted, dataset.classes)))
+        st.html(f'<span class="knn-narrow">The answer is <b>{answer}</b>.</span>')
         if TEXT in dataset.kinds:
             show_texts(why.row, dataset.take(why.listed), why.distances)
         show_picture(context, dataset, why, PICTURE_HEIGHT)

@@ -91,7 +91,7 @@ def _show_picture(
     context: Context, answered: Answered, lit: np.ndarray | None, why: Explanation | None
 ) -> None:
     predictions, test, chart = answered.predictions, answered.predictions.rows, st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         view, close = view_controls(context, test), why is not None and close_up_control()
     placed = np.flatnonzero(predictions.has_answer)
     drawn, colours = _thinned(placed), np.where(test.answered, test.target, predictions.predicted)

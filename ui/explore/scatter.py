@@ -157,7 +157,7 @@ def neighbourhood(view: View, why: Neighbourhood, clickable: bool = False) -> li
 def _close_ranges(view: View, why: Neighbourhood) -> list[list[float]]:
     places = np.concatenate(_places(view, why))
     low, high = places.min(axis=0), places.max(axis=0)
-    margin = np.where(high > low, CLOSE_UP_MARGIN * (high - low), np.abs(high) / 100 + (high == 0))
+    margin = np.where(high > low, CLOSE_UP_MARGIN * (high - low), np.abs(high) / 10 + (high == 0))
     margin = np.where([axis.categories is None for axis in view.axes], margin, 0.5)
     return np.column_stack([low - margin, high + margin]).tolist()
 

@@ -46,7 +46,7 @@ def _answer(
 
 
 def _plan_controls(in_use: InUse) -> Plan:
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         kinds = allowed_splits(HOLD_OUTS, in_use.contents.dataset)
         kind = "holdout"
         if len(kinds) > 1:

@@ -5,7 +5,7 @@ import streamlit as st
 
 from knn_core.dataset import TEXT
 from knn_core.model.explanations import Explanation, Influence
-from knn_core.model.frames import MISSING_CATEGORY, answer_text, number_text
+from knn_core.model.frames import answer_text, number_text
 from knn_core.tables import Training, show_values
 from knn_core.wording import count_of, shorten
 from ui.bars import Bar, show_bars
@@ -50,7 +50,7 @@ def show_doubts(why: Explanation) -> None:
 def _influence_bar(why: Explanation, training: Training, each: Influence, largest: float) -> Bar:
     classes, typical = why.training.classes, "no text"
     if not np.isnan(each.typical):
-        typical = show_values(training, each.column, [float(f"{each.typical:.10g}")])[0] or MISSING_CATEGORY
+        typical = show_values(training, each.column, [float(f"{each.typical:.10g}")])[0] or "missing"
     if classes is None:
         figure, outcome = f"{'+' * (each.change > 0)}{number_text(each.change)}", number_text(each.predicted)
     else:
