@@ -142,13 +142,10 @@ def _header_is_data(parsed: Parsed, training: Training) -> bool:
         not looks_numeric(first[p]) for p in _find_names(first, training).values()
     ):
         return False
-    as_cells = [Cells.of([text]) for text in first]
     for names in _arrangements(training):
         if len(names) == len(first) and not any(map(looks_numeric, first)):
-            shares = [
-                _strange_share(cells, training, name) for cells, name in zip(as_cells, names, strict=True)
-            ]
-            if any(share == 0 and text for share, text in zip(shares, first, strict=True)):
+            pairs = zip(first, names, strict=True)
+            if any(text and not _strange_share(Cells.of([text]), training, name) for text, name in pairs):
                 return True
     # Unknown words are a query if they are all there is, or if training had no header above its words.
     all_nominal = bool(training.dataset.nominal.all())

@@ -15,10 +15,10 @@ from knn_core.tables.columns.cells import Ids
 from knn_core.tables.columns.encoder import Encoder, Values, side_by_side
 from knn_core.tables.columns.extremes import MISSING_CODES, find_missing_codes
 from knn_core.tables.columns.parsed import OVERLONG, Parsed
-from knn_core.tables.columns.texts import NEARLY_ALL
 from knn_core.tables.formats.frames import FRAME_NAME, parse_frame
 from knn_core.tables.matching import Positions, match_columns, names_a_feature, parse_like
 from knn_core.tables.options import GUESS_ALL, ReadOptions
+from knn_core.tables.overlap import are_training_rows
 from knn_core.tables.schema import Field, Training
 from knn_core.wording import bounded, count_of, name_lines, quote, quote_all
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SHEETS_TRIED = 10
-_FEWEST_TRAINING_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +106,7 @@ def _interpret_like(parsed: Parsed, training: Training) -> Queries:
     dataset = Dataset(
         values, answers, classes, known.columns, categories, known.target_name, known.kinds, parsed.lines, ids
     )
-    is_training = _are_training_rows(dataset, known)
+    is_training = are_training_rows(dataset, known)
     odd_rows["no feature has a value"] = empty = _rows_without_values(
         dataset, known, np.flatnonzero(~unanswerable)
     )
@@ -149,37 +148,6 @@ def _rows_without_values(dataset: Dataset, training: Dataset, rows: np.ndarray) 
             gaps = [c for c in codes if not categories[c] or (c >= seen and is_placeholder(categories[c]))]
             rows = rows[np.isin(values, gaps)]
     return rows
-
-
-def _are_training_rows(queries: Dataset, training: Dataset) -> bool:
-    """All of them in any order, or some with their answers. Rows without one count only if none has one."""
-    answered = queries.answered
-    rows = np.flatnonzero(answered) if answered.any() else np.arange(len(queries))
-    may_be_some = answered.any() and _FEWEST_TRAINING_ROWS <= len(rows) < len(training)
-    if not (may_be_some or len(rows) == len(training)) or not _is_among(queries.values[rows[0]], training):
-        return False
-    ours, theirs = np.sort(_hash_rows(queries)[rows]), np.sort(_hash_rows(training))
-    # Where rows often repeat, new ones are among training's too.
-    if may_be_some and np.mean(theirs[1:] != theirs[:-1]) >= NEARLY_ALL:
-        return bool(np.isin(ours, theirs).all())
-    return np.array_equal(ours, theirs)
-
-
-def _is_among(row: np.ndarray, dataset: Dataset) -> bool:
-    """Much quicker than hashing every row."""
-    alike = np.arange(len(dataset))
-    for column in np.flatnonzero(~np.isnan(row)):
-        alike = alike[dataset.values[alike, column] == row[column]]
-    return bool(len(alike))
-
-
-def _hash_rows(dataset: Dataset) -> np.ndarray:
-    hashes = np.zeros(len(dataset), np.uint64)
-    for values in dataset.values.T:
-        hashes ^= np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return hashes
 
 
 class _Reading:

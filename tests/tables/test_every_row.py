@@ -120,6 +120,12 @@ def test_the_training_rows_are_known_in_any_order():
 def test_a_header_that_is_one_name_short_stands_above_row_names(row_names):
     result = queries("size,colour,weight\n" + "".join(f"{name},2.5,red,90\n" for name in row_names), TRAINING)
     assert rows_of(result) == [[2.5, "red", 90, None]] * len(row_names)
+    assert noted(result, "one name short")
+
+
+def test_many_long_rows_do_not_shift_the_others():
+    result = queries("a,b\n1,2\n1,2,3\n2,3,4\n3,1,2\n", table("a,b,class\n0,0,A\n9,9,B\n"))
+    assert (rows_of(result)[0], result.unanswerable.tolist()) == ([1, 2, None], [False, True, True, True])
 
 
 def test_the_values_tell_a_spare_last_field_from_row_names():

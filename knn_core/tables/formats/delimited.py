@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from knn_core.errors import InputError
 from knn_core.limits import CELLS, COLUMNS, ROWS
 from knn_core.tables.columns.cells import BLANKS, FLOAT_DIGITS
-from knn_core.tables.columns.names import is_named_like_id
 from knn_core.tables.columns.numerals import is_missing
 from knn_core.tables.formats.dialect import COMMENT, Row, is_well_quoted, split_line
 from knn_core.tables.formats.records import Records, Shape, TooIrregularError, count_lines, read_records
@@ -34,14 +33,14 @@ class Body:
     overlong: list[int] = field(default_factory=list)  # lines whose last cell holds their spare fields too
 
 
-def is_plain_column(name: str, sample: Sequence[str], decimal: str) -> bool:
+def is_plain_column(sample: Sequence[str], decimal: str, may_be_padded: bool) -> bool:
     """Whether reading it straight as numbers, which is much faster, would lose nothing that was written."""
     cells = {cell for cell in sample if not is_missing(cell)}
     if not cells or not all(map(_PLAIN[decimal].fullmatch, cells)):
         return False
     lengths = set(map(len, cells))
     # Codes of one length may start with a zero further down.
-    is_code = len(lengths) == 1 and max(lengths) > 3 and is_named_like_id(name)
+    is_code = may_be_padded and len(lengths) == 1 and max(lengths) > 3
     merges = max(lengths) > FLOAT_DIGITS and len({float(cell.replace(",", ".")) for cell in cells}) < len(
         cells
     )

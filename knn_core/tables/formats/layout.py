@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from knn_core.tables.columns.cells import Declared
+from knn_core.tables.columns.texts import NEARLY_ALL
 from knn_core.tables.formats.dialect import Row, usual_width
 from knn_core.tables.formats.header import (
     UNIT,
@@ -100,18 +101,18 @@ def naming_row(table: list[Row], expected: Expected) -> int | None:
 
 
 def _fit_names(names: list[str], below: list[Row], expected: Expected) -> list[str]:
-    """With a blank one for R's row names, or for further columns that all rows have. Values tell which."""
+    """With a blank one for R's row names, or for further columns that the rows have. Values tell which."""
     width = usual_width(below)
-    if not 1 < len(names) < width:
-        return names
     rows = [row for row in below if len(row.cells) == width]
+    if not 1 < len(names) < width or len(rows) < NEARLY_ALL * len(below):
+        return names
     columns, padded = _columns_of(rows, width), names + [""] * (width - len(names))
     misfits, shifted = expected.misfits(padded, columns), fit_names(names, columns)
     gain = sum(misfits) - sum(expected.misfits(shifted, columns))
     may_be_names = len(rows) > 2 or columns[0][0] in ("0", "1") or is_word(columns[0][0])
     if shifted != padded and (gain > 0 or (gain == 0 and may_be_names)):
         return shifted
-    return padded if len(rows) == len(below) > 2 and 1 not in misfits else names
+    return padded if len(rows) > 2 and 1 not in misfits else names
 
 
 def _named_layout(rows: list[Row], table: list[Row], expected: Expected) -> Layout:
@@ -128,6 +129,8 @@ def _named_layout(rows: list[Row], table: list[Row], expected: Expected) -> Layo
     )
     end = table[int(has_units)].end
     layout = _below(rows, names, [first], end)
+    if names[: len(first.cells)] != first.cells:
+        layout.notes.append("The header is one name short, so the first column is taken to name the rows.")
     # Below the header, cells that start like a comment are a row.
     marked = [
         row.line for row in rows if row.is_comment and row.line > end and len(row.cells) >= min(width, 2)

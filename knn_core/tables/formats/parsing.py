@@ -12,6 +12,7 @@ from knn_core.dataset import NUMBER
 from knn_core.errors import InputError
 from knn_core.limits import COLUMNS, MEGABYTE, UPLOAD_MB
 from knn_core.tables.columns.cells import Cells, Declared
+from knn_core.tables.columns.names import is_named_like_id
 from knn_core.tables.columns.numerals import guess_decimal, is_plain
 from knn_core.tables.columns.parsed import OVERLONG, Parsed, named_columns, without_margins
 from knn_core.tables.formats.arff import is_arff, read_arff
@@ -151,7 +152,9 @@ def _parse_delimited(
         shape = replace(shape, every_row=True)  # each line is one cell, whatever it holds
     else:
         ends_so = delimiter != "\t" and ends_in_text(layout.rows)
-        shape = replace(shape, plain_columns=_plain_columns(layout, shape.decimal), ends_in_text=ends_so)
+        shape = replace(
+            shape, plain_columns=_plain_columns(text, layout, shape.decimal), ends_in_text=ends_so
+        )
     parsed = _read_columns(text, name, shape, layout.names, layout.declared, keeps_odd_rows=bool(expected))
     return replace(
         parsed,
@@ -163,11 +166,16 @@ def _parse_delimited(
     )
 
 
-def _plain_columns(layout: Layout, decimal: str) -> frozenset[int]:
-    names = layout.names or [""] * layout.width
+def _plain_columns(text: bytes, layout: Layout, decimal: str) -> frozenset[int]:
+    ids = {i for i, name in enumerate(layout.names or ()) if is_named_like_id(name)}
+    if 0 in ids and b"\n0" not in text:
+        ids.remove(0)
     worded = {i for i, declared in enumerate(layout.declared) if declared.kind not in (None, NUMBER)}
     samples = enumerate(zip(*(row.cells for row in layout.rows[:50]), strict=True))
-    return frozenset(i for i, cells in samples if is_plain_column(names[i], cells, decimal)) - worded
+    return (
+        frozenset(i for i, cells in samples if is_plain_column(cells, decimal, may_be_padded=i in ids))
+        - worded
+    )
 
 
 def _with_rows_of_gaps(text: bytes, delimiter: str, first_line: int) -> int:
