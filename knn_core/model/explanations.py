@@ -250,12 +250,10 @@ def explain_row(
 ) -> Explanation:
     others = len(model.training) - (own_row is not None)
     k, point = min(model.k, others), features.transform(row)
-    left_out = None if own_row is None else np.array([own_row])
-    poll = Poll([k], positive_code(model.decision, model.training), True, left_out)
-    shares = knn.predict(point, poll)[1][0]
-    answers = knn.predict(point, poll._replace(ks=range(1, min(max(k, most_k), others) + 1)))[0]
-    voters = knn.voters(point, k, own_row)
-    return Explanation(model, features, knn, row, own_row, k, answers, shares, voters, usual_reach)
+    poll = Poll([k], positive_code(model.decision, model.training), True)
+    every_k = poll._replace(ks=range(1, min(max(k, most_k), others) + 1))
+    voters, ((_, shares), (answers, _)) = knn.inquire(point, k, own_row, [poll, every_k])
+    return Explanation(model, features, knn, row, own_row, k, answers, shares[0], voters, usual_reach)
 
 
 def _decided(model: State, answers: Answers) -> np.ndarray:

@@ -239,8 +239,3 @@ class Model(State):
             usual = np.quantile(reach, USUAL_SHARE, axis=0, method="higher") * (1 + TOLERANCE)
             self._usual_reaches.update(zip(ks, usual.tolist(), strict=True))
         return self._usual_reaches[self.k]
-
-    @property
-    def model(self) -> Self:
-        """Until the pages stop asking `adjusted` for it."""
-        return self
