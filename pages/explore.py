@@ -7,6 +7,7 @@ from ui.shell import EXPLORE, page
 
 with page(EXPLORE) as frame:
     with st.spinner("Loading…"):
+        from knn_core.dataset import TEXT
         from ui.explore import similar
         from ui.explore.ask import show_ask
         from ui.explore.context import Context
@@ -31,6 +32,8 @@ with page(EXPLORE) as frame:
         "regions": ("Regions", show_regions),
         "values": ("Values", show_values),
     }
+    if in_use.contents.dataset.kinds == (TEXT,):
+        del tabs["regions"]
     if not in_use.contents.dataset.target_name:
         tabs = {
             "ask": ("Similar rows", similar.show_similar),

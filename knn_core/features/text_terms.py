@@ -30,7 +30,8 @@ _HAS_SYLLABLES, _IS_UNSPACED = re.compile(f"[{_SYLLABIC}]").search, re.compile(f
 _PHRASE = re.compile(f"[{_SYLLABIC}]+")
 _WORD = re.compile(f"(?:[^\\W{_SYLLABIC}]+|[{_VOWEL_SIGNS}{_UNSPACED}]+)+|{_PHRASE.pattern}")
 _BLOCK_CHARACTERS = 1_000_000
-_REMEMBERED_COLUMNS, _REMEMBERED_ENTRIES = 50, 20_000_000
+_FEWEST_REMEMBERED = 100  # texts
+_REMEMBERED_COLUMNS, _REMEMBERED_ENTRIES = 20, 20_000_000
 
 
 class Counts(NamedTuple):
@@ -108,29 +109,41 @@ def count_terms(texts: Sequence[str]) -> Counts:
     return Counts(terms, scipy.sparse.vstack([block.matrix for block in blocks], format="csr"))
 
 
-_remembered: list[tuple[Sequence[str], Counts]] = []  # the latest last
+class _Counted(NamedTuple):
+    texts: Sequence[str]  # a column's, known by identity
+    codes: np.ndarray  # of those that were counted, rising
+    counts: Counts
+
+
+_remembered: list[_Counted] = []  # the latest last
 _remembering = threading.Lock()
 
 
 def counts_of(rows: Dataset, column: int, is_training: bool = False) -> Counts:
-    """Of each row's text. A training column is counted whole, and remembered for its other rows."""
+    """Of each row's text. A training column is counted whole, since other folds want its other rows."""
     texts, codes = rows.categories[column] or (), rows.values[:, column].astype(np.int64)
     with _remembering:
-        counts = next((counts for known, counts in _remembered if known is texts), None)
-    if counts is None and is_training:
-        counts = count_terms(texts)
-        with _remembering:
-            while len(_remembered) >= _REMEMBERED_COLUMNS or _entries_remembered() > _REMEMBERED_ENTRIES:
-                del _remembered[0]
-            _remembered.append((texts, counts))
-    elif counts is None:
-        used, codes = np.unique(codes, return_inverse=True)
-        counts = count_terms([texts[code] for code in used.tolist()] or [""])
-    return Counts(counts.terms, counts.matrix[codes])
+        of_column = [each for each in _remembered if each.texts is texts]
+    counted = next((each for each in of_column if np.isin(codes, each.codes).all()), None)
+    if counted is None:
+        wanted = np.arange(len(texts)) if is_training else np.unique(codes)
+        counted = _Counted(texts, wanted, count_terms([texts[code] for code in wanted.tolist()] or [""]))
+        if is_training or len(wanted) >= _FEWEST_REMEMBERED:
+            _remember(counted, rows)
+    return Counts(counted.counts.terms, counted.counts.matrix[counted.codes.searchsorted(codes)])
 
 
-def _entries_remembered() -> int:
-    return sum(counts.matrix.nnz for _, counts in _remembered)
+def _remember(counted: _Counted, table: Dataset) -> None:
+    """The oldest counts make room, but never those of the same table's other columns."""
+    with _remembering:
+        kept, entries = [counted], 0
+        for each in reversed(_remembered):
+            entries += each.counts.matrix.nnz
+            has_room = entries < _REMEMBERED_ENTRIES and len(kept) < _REMEMBERED_COLUMNS
+            is_beside = each.texts is not counted.texts and any(each.texts is own for own in table.categories)
+            if has_room or is_beside:
+                kept.insert(0, each)
+        _remembered[:] = kept
 
 
 def _units(text: str) -> Iterator[tuple[int, int]]:

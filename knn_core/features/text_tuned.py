@@ -146,7 +146,7 @@ class TextLessons:
 
     def features(self, settings: Settings) -> TunedText:
         assert settings.recipe
-        (blend,) = settings.recipe.blend or BLENDS[-1:]
+        blend = min(max((*settings.recipe.blend, BLENDS[-1])[0], 0.0), 1.0)  # a link may hold any
         return replace(self._learned, shares=self._learned.shares * (1 - blend), blend=blend)
 
     @cached_property

@@ -18,7 +18,7 @@ from ui.plot import Click, plot
 from ui.progress import progress_bar
 from ui.text import plain, show_notes
 
-PICTURE_HEIGHT = 470
+PICTURE_HEIGHT, BESIDE_TEXTS_HEIGHT = 470, 340
 
 
 def show_picture(context: Context, dataset: Dataset, around: scatter.Neighbourhood, height: int) -> None:
@@ -45,23 +45,25 @@ def show_ask(context: Context) -> None:
         why = model.why(question.row, context.most_k, question.own_row)
 
     text_inputs(context, question)
-    result, side = st.container(key="ask").columns([2, 1], gap="medium")
+    has_text = TEXT in dataset.kinds
+    result, side = st.container(key="ask").columns([1, 1] if has_text else [2, 1], gap="medium")
     with result:
         # On a phone the other column comes below the picture.
         answer = escape(shorten(answer_text(why.predicted, dataset.classes)))
         st.html(f'<span class="knn-narrow">The answer is <b>{answer}</b>.</span>')
-        if TEXT in dataset.kinds:
+        if has_text:
             show_texts(why.row, dataset.take(why.listed), why.distances)
-        show_picture(context, dataset, why, PICTURE_HEIGHT)
     with side:
         row = question.own_row
         show_answer(why, None if row is None else answer_text(dataset.target[row], dataset.classes))
         show_doubts(why)
         show_notes(lowered_k(context.in_use.k, len(dataset))[1])
         if row is None:
-            st.caption("Type a new row here, or click a point.")
+            st.caption(f"Type a new {'text above' if has_text else 'row here'}, or click a point.")
         else:
             title = plain(row_title(dataset, row))
             st.caption(f"{title} of the file, answered without its own vote. Edit it to try a new row.")
         row_inputs(context, question)
+    with side if has_text else result:
+        show_picture(context, dataset, why, BESIDE_TEXTS_HEIGHT if has_text else PICTURE_HEIGHT)
     show_reasons(why, context.in_use.contents)

@@ -25,7 +25,8 @@ def view_controls(context: Context, rows: Dataset) -> View:
     if width <= 2:
         return ColumnView(dataset, context.space, range(width))
     kinds = {"3D": "3D", "2D": "2D"} | ({"PCA": "PCA"} if width > 3 else {})
-    kind = widgets.buttons("View", kinds, "plot", label_visibility="collapsed")
+    default = "PCA" if "PCA" in kinds and not dataset.target_name else "3D"  # no column is more telling
+    kind = widgets.buttons("View", kinds, "plot", default, label_visibility="collapsed")
     if kind == "PCA":
         with st.spinner("Finding the main directions…"):
             return remember(

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.dataset import Dataset
+from knn_core.dataset import TEXT, Dataset
 from knn_core.evaluation.metrics import Results, results_of
 from knn_core.model.explanations import Explanation
 from knn_core.model.frames import answer_text, decoded, feature_columns, row_names, side_by_side
@@ -22,6 +22,7 @@ from ui.downloads import table_downloads
 from ui.explore import scatter
 from ui.explore.axes import close_up_control, view_controls
 from ui.explore.context import Context, line_of, note_sample, row_at, row_title
+from ui.explore.texts import show_texts
 from ui.explore.why import show_answer, show_doubts, show_reasons
 from ui.plot import Click, plot
 from ui.risk import priced, show_catch, show_risk
@@ -185,4 +186,6 @@ def show_results(context: Context, answered: Answered, columns: Sequence[DeltaGe
             with st.container(width=480):
                 show_answer(why, answer_text(test.target[row], test.classes) if test.answered[row] else None)
                 show_doubts(why)
+            if TEXT in test.kinds:
+                show_texts(why.row, why.training.take(why.listed), why.distances)
             show_reasons(why, context.in_use.contents)

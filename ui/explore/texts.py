@@ -16,9 +16,9 @@ from ui.colours import GREY, class_colour
 MOST_LISTED = 30
 LETTERS_IN_VIEW, MOST_LETTERS = 240, 4_000
 _STYLE = """<style>
-.knn-texts { max-height: 440px; overflow: hidden auto; margin: 0; padding: 0; list-style: none; }
+.knn-texts { max-height: 440px; overflow: hidden auto; margin: 0; padding: 0 !important; }
 .knn-texts div { overflow-wrap: anywhere; }
-.knn-texts li { margin: 0 0 .45rem; padding: 0 .4rem 0 .6rem; border-left: 4px solid; }
+.knn-texts li { display: block; margin: 0 0 .45rem !important; padding: 0 .4rem 0 .6rem; }
 .knn-texts small, .knn-texts summary { opacity: .7; font-size: .8rem; }
 .knn-texts mark { padding: 0; border-radius: 3px; background: #F0C42055; color: inherit; }
 </style>"""
@@ -59,9 +59,8 @@ def show_texts(
             facts.insert(0, shorten(answer_text(listed.target[row], listed.classes)))
         colour = class_colour(int(listed.target[row])) if listed.classes else GREY
         texts = "".join(map(_paragraph, _texts(listed, row), _texts(question, 0)))
-        items.append(
-            f'<li style="border-color:{colour}">{texts}<small>{escape(" · ".join(facts))}</small></li>'
-        )
+        below = f"<small>{escape(' · '.join(facts))}</small>"
+        items.append(f'<li style="border-left:4px solid {colour}">{texts}{below}</li>')
     st.markdown("**The nearest texts**, with shared words marked")
     st.html(
         f'{_STYLE}<ol class="knn-texts" tabindex="0" aria-label="The nearest texts">{"".join(items)}</ol>'

@@ -116,8 +116,9 @@ def show_reasons(why: Explanation, training: Training) -> None:
         count, listed = len(why.all_voters.rows), len(why.listed)
         st.markdown("**The voters**, nearest first" + (f" ({listed} of {count:,})" if listed < count else ""))
         row_list(why.voters, "The training rows that voted")
-        with st.expander("Where the voters differ from this row", type="compact"):
-            _show_differences(why)
+        if why.training.kinds != (TEXT,):
+            with st.expander("Where the voters differ from this row", type="compact"):
+                _show_differences(why)
     with reasons:
         if why.training.kinds != (TEXT,):
             _show_influences(why, training)

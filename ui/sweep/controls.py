@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from knn_core.dataset import TEXT
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan
 from knn_core.evaluation.metrics import scorer_for
@@ -69,6 +70,8 @@ def job_controls(subject: Subject) -> Job:
     with st.container():
         ks = _read_ks(typed)
     names = {name: title for name, title in COMPARISONS.items() if subject.in_use or name != "scaling"}
+    if subject.training.kinds == (TEXT,):
+        names = {"weights": names["weights"]}
     hint = "Adds a curve for each other choice of this setting."
     compare = widgets.pills("Compare", names, f"{subject.prefix}overlay", help=hint)
     with st.popover("Settings", icon=":material/tune:", width="stretch"):

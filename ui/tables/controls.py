@@ -6,7 +6,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from knn_core import limits
-from knn_core.dataset import Dataset
+from knn_core.dataset import TEXT, Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation.metrics import SCORE_TITLES
 from knn_core.evaluation.wording import describe
@@ -34,15 +34,16 @@ def settings_controls(in_use: InUse) -> None:
         st.button("Set them by hand", on_click=in_use.use, args=(None,))
         return
     default = in_use.defaults.plain
-    hint = "A straight line; the sum of the differences; or the angle, for embeddings."
-    widgets.buttons("Distance", METRIC_NAMES | {"cosine": "Cosine"}, "metric", default.metric, help=hint)
     votes = WEIGHT_NAMES | {default.weights: WEIGHT_NAMES.get(default.weights, "As saved")}
     widgets.buttons("Votes", votes, "weights", default.weights, help="By distance, a vote counts 1/distance.")
-    hint = "Min-max: each column spans 0 to 1. Standard: mean 0, deviation 1. Unscaled: as in the file."
-    widgets.buttons(
-        "Scaling", SCALING_NAMES, "scaling", in_use.defaults.scaling(in_use.plain.metric), help=hint
-    )
-    widgets.checkbox("Clip new values to the training range", "clip", default.clip)
+    if in_use.contents.dataset.kinds != (TEXT,):  # which is compared by cosine, whatever is set
+        hint = "A straight line; the sum of the differences; or the angle, for embeddings."
+        widgets.buttons("Distance", METRIC_NAMES | {"cosine": "Cosine"}, "metric", default.metric, help=hint)
+        hint = "Min-max: each column spans 0 to 1. Standard: mean 0, deviation 1. Unscaled: as in the file."
+        widgets.buttons(
+            "Scaling", SCALING_NAMES, "scaling", in_use.defaults.scaling(in_use.plain.metric), help=hint
+        )
+        widgets.checkbox("Clip new values to the training range", "clip", default.clip)
     if in_use.contents.dataset.classes is not None:
         widgets.checkbox("Give rare classes an equal say", "balanced", default.balanced)
 
