@@ -33,18 +33,13 @@ class Body:
     overlong: list[int] = field(default_factory=list)  # lines whose last cell holds their spare fields too
 
 
-def is_plain_column(sample: Sequence[str], decimal: str, may_be_padded: bool) -> bool:
+def is_plain_column(sample: Sequence[str], decimal: str) -> bool:
     """Whether reading it straight as numbers, which is much faster, would lose nothing that was written."""
     cells = {cell for cell in sample if not is_missing(cell)}
     if not cells or not all(map(_PLAIN[decimal].fullmatch, cells)):
         return False
-    lengths = set(map(len, cells))
-    # Codes of one length may start with a zero further down.
-    is_code = may_be_padded and len(lengths) == 1 and max(lengths) > 3
-    merges = max(lengths) > FLOAT_DIGITS and len({float(cell.replace(",", ".")) for cell in cells}) < len(
-        cells
-    )
-    return not (is_code or merges)
+    is_long = max(map(len, cells)) > FLOAT_DIGITS
+    return not is_long or len({float(cell.replace(",", ".")) for cell in cells}) == len(cells)
 
 
 def ends_in_text(rows: list[Row]) -> bool:

@@ -167,15 +167,16 @@ def _parse_delimited(
 
 
 def _plain_columns(text: bytes, layout: Layout, decimal: str) -> frozenset[int]:
-    ids = {i for i, name in enumerate(layout.names or ()) if is_named_like_id(name)}
-    if 0 in ids and b"\n0" not in text:
-        ids.remove(0)
-    worded = {i for i, declared in enumerate(layout.declared) if declared.kind not in (None, NUMBER)}
+    def is_worded(position: int, sample: tuple[str, ...]) -> bool:
+        if layout.declared and layout.declared[position].kind not in (None, NUMBER):
+            return True
+        # Ids of one length may start with a zero further down.
+        is_code = len(set(map(len, sample))) == 1 and len(sample[0]) > 3
+        is_id = is_code and layout.names is not None and is_named_like_id(layout.names[position])
+        return is_id and (position > 0 or b"\n0" in text)
+
     samples = enumerate(zip(*(row.cells for row in layout.rows[:50]), strict=True))
-    return (
-        frozenset(i for i, cells in samples if is_plain_column(cells, decimal, may_be_padded=i in ids))
-        - worded
-    )
+    return frozenset(i for i, cells in samples if is_plain_column(cells, decimal) and not is_worded(i, cells))
 
 
 def _with_rows_of_gaps(text: bytes, delimiter: str, first_line: int) -> int:
