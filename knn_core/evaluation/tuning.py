@@ -24,7 +24,7 @@ from knn_core.settings import DEFAULT_K, METRICS, WEIGHTS, Decision, Settings
 # The distances and scalings that are tried besides the given ones, each with every weighting of votes.
 PLAIN = (("euclidean", "minmax"), ("manhattan", "minmax"), ("euclidean", "standard"), ("euclidean", "none"))
 FOLDS = 5
-FEWEST_ROWS, MOST_ROWS = 10, 10_000
+FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 10, 10_000, 2_000_000
 ENOUGH_TESTED = 1_500  # a large table needs only some of the folds
 ENOUGH_CELLS = 100_000  # and a wide one can afford only some
 TEXT_FACTOR = 2  # on the rows used and tested, since a text's many terms take more rows to learn
@@ -56,7 +56,7 @@ def _folds(training: Dataset, seed: int) -> list[Fold]:
     if len(training) < FEWEST_ROWS:
         return []
     factor = TEXT_FACTOR if TEXT in training.kinds else 1
-    rows = bounded_sample(training, seed, factor * MOST_ROWS)
+    rows = bounded_sample(training, seed, factor * MOST_ROWS, MOST_CELLS)
     if rows.classes is None:  # so that no square overflows
         rows = replace(rows, target=rows.target / (np.abs(rows.target).max() or 1.0))
     try:

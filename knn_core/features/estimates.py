@@ -122,9 +122,8 @@ class Boosting:
             curvatures = estimates * (1 - estimates) if classes > 1 else np.ones_like(scores)
             trees.append(Trees.grow(by_axis, residuals, growth, its_seed))
             leaves = trees[-1].leaves(points)
-            steps.append(
-                np.float32(pace * _newton_steps(leaves[0], residuals, curvatures, len(trees[-1].axes)))
-            )
+            its_steps = _newton_steps(leaves[0], residuals, curvatures, len(trees[-1].axes))
+            steps.append((pace * its_steps).astype(np.float32))
             _add_steps(leaves, steps[-1], scores)
             progress((number + 1) / ROUNDS)
         return cls(Trees.join(trees), np.concatenate(steps), start)

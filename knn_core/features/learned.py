@@ -19,7 +19,7 @@ from knn_core.search import Searchable
 from knn_core.search.forest import ForestIndex, Placed, forest_term
 from knn_core.settings import Settings
 
-MOST_ROWS, MOST_CELLS = 50_000, 2_000_000
+MOST_ROWS, MOST_CELLS = 50_000, 8_000_000
 CELLS_PER_CATEGORY = 4  # it takes several axes
 MOST_ESTIMATED_CLASSES = 32
 WEIGHED_ROWS, WEIGHED_QUERIES = 200, 20
@@ -34,10 +34,10 @@ class Blend(NamedTuple):
     boosted: float = 0.3
 
 
-def bounded_sample(training: Dataset, seed: int, most_rows: int = MOST_ROWS) -> Dataset:
+def bounded_sample(training: Dataset, seed: int, most_rows: int, most_cells: int) -> Dataset:
     """Shuffled rows to learn from. Their number bounds the time that learning takes."""
     width = np.where(training.nominal, CELLS_PER_CATEGORY, 1).sum()
-    return sample(training, min(most_rows, MOST_CELLS // width), seed)
+    return sample(training, min(most_rows, most_cells // width), seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ class Learned(Features):
 
 def fit_learned(training: Dataset, settings: Settings, progress: Progress = no_progress) -> Learned:
     recipe, classifies = settings.recipe or Recipe(), training.classes is not None
-    rows = bounded_sample(training, recipe.seed)
+    rows = bounded_sample(training, recipe.seed, MOST_ROWS, MOST_CELLS)
     encoding, points, part_of_axis = Encoding.fit(rows)
     answers = outcomes(rows, MOST_ESTIMATED_CLASSES)
     target = rows.target if classifies else answers[:, 0]

@@ -122,11 +122,17 @@ class ForestIndex:
         self, rows: np.ndarray, place: Callable[[np.ndarray], Placed], leaf_weights: np.ndarray, weight: float
     ) -> None:
         self._rows, self._place = rows, place
-        groups = group_by_hash(np.nan_to_num(rows, nan=np.inf))
-        self.point_of_row, self.counts = groups.group_of_row(), np.diff(groups.bounds).astype(np.int32)
-        coordinates, leaves = self._placed(rows, groups.firsts())
+        equal = group_by_hash(np.nan_to_num(rows, nan=np.inf))
+        coordinates, leaves = self._placed(rows, equal.firsts())
         self._euclidean = Index(coordinates, "euclidean")
-        at_spot = _members(self._euclidean.point_of_row[None], len(self._euclidean.counts))
+        self.point_of_row, spots = equal.group_of_row(), self._euclidean.point_of_row
+        if len(self._euclidean.counts) < len(spots):
+            # Unequal rows can be placed alike, and then a million of them should cost as much as one.
+            alike = group_by_hash(np.column_stack([spots, leaves.T]).astype(float))
+            self.point_of_row, kept = alike.group_of_row()[self.point_of_row], alike.firsts()
+            coordinates, leaves, spots = coordinates[kept], leaves.take(kept, axis=1), spots[kept]
+        self.counts = np.bincount(self.point_of_row).astype(np.int32)
+        at_spot = _members(spots[None], len(self._euclidean.counts))
         self._layout = Layout(coordinates, _members(leaves, len(leaf_weights)), at_spot, leaf_weights, weight)
 
     def _placed(self, values: np.ndarray, rows: np.ndarray) -> Placed:
@@ -157,15 +163,16 @@ class ForestIndex:
                 found = self._nearest(placed, some, k)
                 consume(found._replace(queries=found.queries + first))
 
-        self._euclidean.search(placed.coordinates, min(k, len(self.counts)), finish, progress)
+        self._euclidean.search(
+            placed.coordinates, min(k, len(self._euclidean.point_of_row)), finish, progress
+        )
 
     def _nearest(self, placed: Placed, near: Neighbours, k: int) -> Neighbours:
         bounds, leaves = self._layout.in_leaf.bounds, placed.leaves[:, near.queries]
-        at_spots = np.append(0, self._euclidean.counts[near.points].cumsum())
-        most = (
-            (bounds[leaves + 1] - bounds[leaves]).sum(axis=0) + at_spots[near.stops] - at_spots[near.starts]
-        )
-        room = most.clip(max=len(self.counts)).sum() + HEADROOM
+        mates = (bounds[leaves + 1] - bounds[leaves]).sum(axis=0)
+        bounds = self._layout.at_spot.bounds
+        passed = np.append(0, (bounds[near.points + 1] - bounds[near.points]).cumsum())
+        room = (mates + passed[near.stops] - passed[near.starts]).clip(max=len(self.counts)).sum() + HEADROOM
         sizes, *candidates = _candidates(self._layout, placed, near, room)
         edges, tally = np.zeros(len(sizes) + 1, np.int64), np.empty(sizes.max(), np.int32)
         points, distances = np.empty(sizes.sum(), np.int32), np.empty(sizes.sum())

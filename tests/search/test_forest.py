@@ -49,3 +49,11 @@ def test_the_neighbours_are_those_of_a_plain_search(seed, monkeypatch):
             assert block.distances[start:stop].repeat(index.counts[points]) == pytest.approx(
                 np.sort(distances[near])
             )
+
+
+def test_rows_that_are_placed_alike_are_one_point():
+    rows = np.zeros((50, 2 + TREES))
+    rows[:, 2] = np.linspace(0, 1.9, 50)  # two leaves
+    index, blocks = ForestIndex(rows, place, np.ones(TREES * LEAVES), 1.0), []
+    index.search(rows[:1], 30, blocks.append)
+    assert index.counts[blocks[0].points].tolist() == [26, 24]
