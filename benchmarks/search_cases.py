@@ -128,6 +128,7 @@ GROUPS = {
         case(noise, 50_000, 10_000, 64, 20, BRUTE),
         case(digits, 50_000, 10_000, 64, 20, BRUTE),
         case(noise, 50_000, 10_000, 64, 20, ("faiss",), "manhattan"),
+        case(noise, 50_000, 2000, 384, 10, ("faiss",), "cosine"),
         case(noise, 20_000, 2000, 1000, 10, BRUTE),
         Case("the book's digits, k = 20", book_digits, 20, "euclidean", BINARY),
         case(bitmaps, 60_000, 10_000, 1024, 20, BINARY),

@@ -48,6 +48,12 @@ def with_scikit_learn(rows: np.ndarray, queries: np.ndarray, k: int, metric: str
 
 
 def with_faiss(rows: np.ndarray, queries: np.ndarray, k: int, metric: str) -> Found:
+    if metric == "cosine":
+        rows, queries = rows.copy(), queries.copy()
+        faiss.normalize_L2(rows)
+        faiss.normalize_L2(queries)
+        cosines, found = faiss.knn(queries, rows, k, faiss.METRIC_INNER_PRODUCT)
+        return 1 - cosines, found
     index: Any = faiss.IndexFlat(rows.shape[1], faiss.METRIC_L2 if metric == "euclidean" else faiss.METRIC_L1)
     index.add(rows)
     distances, found = index.search(queries, k)

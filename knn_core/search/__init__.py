@@ -16,6 +16,7 @@ def warm_up() -> None:
     # Every point ties for an unseen code, which takes the tree on to float64.
     Index(codes, "euclidean", np.ones(1), "tree").nearest_rows(-codes[1:2], 1)
     Index(codes, "euclidean", np.ones(1)).nearest_rows(None, 1)
+    Index(codes, "cosine").prepare()
     Index(wide, "euclidean", method="bits").nearest_rows(wide, 1)
     for dtype in np.float32, np.float64, np.uint8:
         rows = 2 * wide.astype(dtype)

@@ -11,12 +11,13 @@ from knn_core.search import bits, cosine
 from knn_core.search.choice import AT_ONCE, NARROW, few_queries
 from knn_core.search.exact import METRIC_CODES, Space, cut_to_nearest
 from knn_core.search.grouping import Groups, group_by_hash, group_in_space, read_only, take_rows
-from knn_core.search.job import Consumer, Job, Neighbours, first_room
+from knn_core.search.job import BLOCK_ENTRIES, Consumer, Job, Neighbours, first_room
 from knn_core.search.methods import Methods
 from knn_core.search.plain import PlainScan
 from knn_core.search.pools import Ties
 from knn_core.search.rows import Rows, Step
 from knn_core.search.searchable import nearest_rows
+from knn_core.search.shortlist import HEADROOM
 
 PREPARED_QUERIES, PREPARED_K = 1000, 20
 HELD_CELLS = 1 << 24  # more points than this are worked out whenever they are needed
@@ -154,7 +155,8 @@ class Index:
         queries, packed = self._checked(queries, k)
         space, k, rows = self._space(self._rows), int(k), len(self._rows)
         searcher = bits.BitScan(self._rows.values, space.squared) if packed else PlainScan(space)
-        found = searcher.propose(queries, searcher.arrange(queries)[0], k, 8 * first_room(k, rows), False)
+        room = min(max(BLOCK_ENTRIES // len(queries), first_room(k, rows)), rows + 1 + HEADROOM)
+        found = searcher.propose(queries, searcher.arrange(queries)[0], k, room, False)
         if found.sizes.min() < 0:
             return None
         entries = np.arange(found.sizes.sum(), dtype=np.int32)

@@ -32,19 +32,17 @@ class PlainScan:
         lanes[:, :count] = queries.T
 
         def scan(part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            sizes, shape = (
-                np.empty(count, np.int64),
-                (count, min(room, part.stop - part.start + 1 + HEADROOM)),
-            )
-            lists, work = (sizes, np.empty(shape, np.int32), np.empty(shape)), np.empty((6, AT_ONCE))
+            its_room = min(room, part.stop - part.start + 1 + HEADROOM)
+            sizes, rows = np.empty(count, np.int64), np.empty((count, its_room), np.int32)
+            work, lists = np.empty((6, AT_ONCE)), (sizes, rows, np.empty(rows.shape))
             _scan(*points.locate(part), self._costs, self._margin, lanes, k, work, *lists)
             owners, entries = np.nonzero(np.arange(max(sizes.max(), 0)) < sizes[:, None])
-            return sizes, owners, lists[1][owners, entries] + np.int32(part.start)
+            return sizes, owners, rows[owners, entries] + np.int32(part.start)
 
         sizes, owners, listed = map(np.concatenate, zip(*run_in_slices(scan, *points.shape), strict=True))
         sizes = sizes.reshape(-1, count)
         overflowed = (sizes == OVERFLOW).any(axis=0)
-        listed = listed[np.argsort(np.where(overflowed[owners], count, owners))]
+        listed = listed[np.argsort(np.where(overflowed[owners], count, owners), kind="stable")]
         found = Candidates(
             np.where(overflowed, OVERFLOW, sizes.sum(axis=0)), listed, np.empty(len(listed) + HEADROOM)
         )
@@ -55,8 +53,9 @@ class PlainScan:
 def _scan(
     rows: A, places: A, costs: A, margin: Margin, lanes: A, k: int, work: A, sizes: A, points: A, scores: A
 ) -> None:
+    """`work` holds four rows' scores, then each lane's limit, and the size at which to trim its list."""
     limits, due, room = work[4], work[5], points.shape[1] - HEADROOM
-    is_plain = margin.squared
+    is_plain = margin.squared  # and no column is nominal
     for cost in costs:
         is_plain &= cost == 0
     for first in range(0, len(sizes), AT_ONCE):
