@@ -22,7 +22,6 @@ def proxy(tmp_path):
         site = site.replace("127.0.0.1:8501", replica.url.split("/")[2]).replace(
             "listen 80", f"listen {address}"
         )
-        site = site.replace("server_name knn.example.org", "server_name 127.0.0.1")
         debians = f"server {{ listen {address} default_server; server_name _; return 404; }}"
         folders = "".join(
             f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

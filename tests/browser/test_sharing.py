@@ -37,7 +37,7 @@ def test_a_hosted_table_opens_in_a_fresh_browser_with_its_typed_row_and_tuned_mo
     teacher = visit("k_sweep?split=holdout&plot=2D").choose("Table", "broken.csv")
     expect(teacher.page.get_by_test_id("stAlertContentError")).to_contain_text("broken.csv")
     teacher.choose("Table", "plants.csv").click("Tune").click("Use this model").go("Explore")
-    teacher.type("height", "47.5").choose("soil", "sand")
+    teacher.type("height", "47.5").click("2 more").choose("soil", "sand")
     assert "data=plants.csv" in teacher.page.url
     pupil = visit(teacher.page.url)
     assert pupil.screen() == teacher.screen()
