@@ -16,14 +16,13 @@ with page(EXPLORE) as frame:
         from ui.explore.together import has_items, show_together
         from ui.explore.values import show_values
         from ui.tables import controls
-        from ui.tables.current import open_model_input, show_facts, table_picker
+        from ui.tables.current import open_model_input, table_picker
         from ui.tables.deciding import decision_controls
 
     in_use = table_picker(frame)
     with frame.side:
         controls.k_slider(in_use)
         of_rows = st.container()
-        show_facts(in_use)
 
     tabs = {
         "ask": ("Ask", show_ask),
@@ -53,11 +52,10 @@ with page(EXPLORE) as frame:
                     controls.settings_controls(in_use)
                     controls.slider_end_input()
                 controls.show_settings(in_use)
-            with st.container():
-                decision_controls(in_use)
             with st.container(horizontal=True, gap="xsmall", wrap=False):
                 saving = st.container()
                 open_model_input()
+            decision_controls(in_use)
         with tab:
             context = Context(in_use, in_use.fit)
             with saving:

@@ -15,7 +15,6 @@ with page(K_SWEEP) as frame:
         from ui.sweep.running import current_study
         from ui.sweep.table import table_subject, with_test_file
         from ui.sweep.take_away import show_downloads, show_figures
-        from ui.tables.current import show_facts
         from ui.tables.deciding import decision_controls
 
     with frame.side:
@@ -25,9 +24,7 @@ with page(K_SWEEP) as frame:
     with frame.side:
         job = job_controls(subject)
         if subject.in_use:
-            with st.container():
-                decision_controls(subject.in_use)
-            show_facts(subject.in_use)
+            decision_controls(subject.in_use)
     if job.plan.kind == "file":
         with st.container():
             subject = with_test_file(subject)

@@ -16,15 +16,10 @@ MOST_CLASSES_IN_VIEW = 5
 
 
 def show_headline(results: Results, on_training_rows: bool = False) -> None:
-    if on_training_rows:
-        st.warning(
-            "These are the training rows themselves, so this score says nothing about new rows.",
-            icon=":material/warning:",
-        )
     if results.classes:
         blind = "The error rate of giving every row the same answer."
         metrics = [
-            ("Error rate", f"{results.error_rate:.1%}", None),
+            ("Training error rate" if on_training_rows else "Error rate", f"{results.error_rate:.1%}", None),
             ("Errors", f"{results.errors:,} of {results.tested:,}", None),
             ("Guessing", f"{results.value('error', blind=True):.1%}", blind),
         ]
@@ -34,7 +29,11 @@ def show_headline(results: Results, on_training_rows: bool = False) -> None:
             "The RMSE of always answering the mean.",
         )
         metrics = [
-            ("RMSE", number_text(results.value("rmse")), "The root of the mean squared miss."),
+            (
+                "Training RMSE" if on_training_rows else "RMSE",
+                number_text(results.value("rmse")),
+                "The root of the mean squared miss.",
+            ),
             ("MAE", number_text(results.value("mae")), "The mean size of a miss."),
             ("R²", r2, "1 is perfect; 0 is no better than the mean."),
             ("Guessing", number_text(results.value("rmse", blind=True)), blind),

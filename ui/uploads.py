@@ -1,7 +1,7 @@
 """Taking files in, and showing which are in use."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -17,7 +17,12 @@ class Upload(NamedTuple):
 
 
 def uploader(
-    label: str, key: str, receive: Callable[[list[Upload]], object], help: str, several: bool = False
+    label: str,
+    key: str,
+    receive: Callable[[list[Upload]], object],
+    help: str,
+    several: bool = False,
+    **options: Any,
 ) -> None:
     """It hands each batch over and empties, since Streamlit's list of files ends with the page."""
     batch = st.session_state.get(f"{key}.batches", 0)
@@ -36,6 +41,7 @@ def uploader(
         on_change=uploaded,
         max_upload_size=limits.UPLOAD_MB.value,
         help=help,
+        **options,
     )
 
 
@@ -48,6 +54,7 @@ def file_chip(name: str, key: str, remove: Callable[[], None]) -> None:
         remove,
         icon=":material/close:",
         icon_position="right",
+        size="small",
     )
 
 

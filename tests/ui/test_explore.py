@@ -178,7 +178,7 @@ def test_a_second_file_comes_back_row_for_row():
     assert file["plant id"].tolist() == tab.rows("predicted")["plant id"].tolist() == ["P0000", "P9", "P0001"]
     assert (file["predicted"][1], file["flag"][1]) == ("", "cannot be answered")
     assert tab.metric("Errors").endswith("of 2")
-    assert "training rows themselves" in tab.upload("second_file", "same.csv", plants()).app.warning[0].value
+    assert tab.upload("second_file", "same.csv", plants()).metric("Training error rate")
 
 
 def test_the_training_workbook_opens_on_its_other_sheet_with_the_choice_in_view():

@@ -46,8 +46,7 @@ class Tables:
 
     def remove_own(self) -> None:
         self.own = None
-        if workspace().choices.text("data") == UPLOAD:
-            self.choose(DEFAULT_TABLE)
+        self.choose(DEFAULT_TABLE)
 
     def admit_arrival(self) -> None:
         if arrival := self.arrival:
@@ -75,7 +74,7 @@ def _source_select(tables: Tables) -> Source | None:
         shown = asked if asked in titles else None
         widgets.pick("Table", titles, "data", shown, tables.choose, placeholder="Choose one")
         paste_input("table_text", tables.receive)
-    if tables.own:
+    if tables.own and name == UPLOAD:
         file_chip(tables.own.name, "table", tables.remove_own)
     source = tables.own if name == UPLOAD else tables.handle(name)
     workspace().table_choices = source.choices if source else Choices(private=True)
@@ -158,8 +157,7 @@ def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None
         _show_first_notes(table)
 
 
-def show_facts(in_use: InUse) -> None:
-    """For the foot of the side column."""
+def _show_facts(in_use: InUse) -> None:
     if not in_use.source.holds_baskets:
         st.caption(_summary(in_use.source.name, in_use.contents))
     if in_use.contents.table:
@@ -211,4 +209,7 @@ def table_picker(frame: Frame) -> InUse:
         raise Wanting(f"{left_out_sentence('file')} Or choose another table.")
     if contents is None:
         raise Wanting("Choose another table, or upload your own.")
-    return InUse(source, contents)
+    in_use = InUse(source, contents)
+    with frame.side:
+        _show_facts(in_use)
+    return in_use

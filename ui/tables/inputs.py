@@ -1,6 +1,7 @@
 """The two ways in for a table: a file, or pasted text."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -10,8 +11,8 @@ from ui.uploads import uploader
 PASTED = "pasted text"
 
 
-def file_input(label: str, key: str, receive: Callable[[Source], object], help: str) -> None:
-    uploader(label, key, lambda files: receive(Source(*files[0])), help)
+def file_input(label: str, key: str, receive: Callable[[Source], object], help: str, **options: Any) -> None:
+    uploader(label, key, lambda files: receive(Source(*files[0])), help, **options)
 
 
 def paste_input(key: str, receive: Callable[[Source], object]) -> None:

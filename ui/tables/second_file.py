@@ -6,7 +6,6 @@ import streamlit as st
 
 from knn_core.errors import InputError
 from knn_core.tables import Queries, read_queries
-from knn_core.wording import count_of
 from ui.memo import forget, remember
 from ui.memory import NoRoom
 from ui.progress import reading
@@ -55,11 +54,13 @@ def _read(slot: str, source: Source, training: Contents) -> Queries | str:
 def second_file(training: Contents, label: str) -> tuple[Source, Queries] | None:
     """Draw its uploader. A file that cannot be read leaves the one before it in use."""
     files = workspace().part(SecondFile)
-    row, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
-    with row:
-        file_input(label, "second_file", files.receive, HINT)
-        paste_input("second_text", files.receive)
     latest = files.arrival or files.kept
+    row, below = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"), st.container()
+    with row:
+        file_input(
+            label, "second_file", files.receive, HINT, label_visibility="collapsed" if latest else "visible"
+        )
+        paste_input("second_text", files.receive)
     if latest is None:
         with below:
             ask_for_left_out("second", "second file")
@@ -87,5 +88,5 @@ def second_file(training: Contents, label: str) -> tuple[Source, Queries] | None
             outcome = _read("earlier", files.kept, training)
         if isinstance(outcome, str) or files.kept is None:
             return None
-        show_notes((f"Using {outcome.name}: {count_of(len(outcome.dataset), 'row')}.", *outcome.notes))
+        show_notes(outcome.notes)
     return files.kept, outcome
