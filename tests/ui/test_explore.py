@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from knn_core.evaluation import verdict
+from knn_core.evaluation import running
 from knn_core.model.knn import KNN
 from tests.ui.samples import plants, subjects
 from tests.ui.tab import Tab
@@ -67,8 +67,8 @@ def test_moving_k_neither_searches_nor_parses(monkeypatch, shown):
 
 
 def test_the_hold_out_of_a_tuned_model_is_tuned_without_its_test_rows(monkeypatch):
-    seen, tune = [], verdict.tune
-    monkeypatch.setattr(verdict, "tune", lambda rows, *rest: seen.append(len(rows)) or tune(rows, *rest))
+    seen, tune = [], running.tune
+    monkeypatch.setattr(running, "tune", lambda rows, *rest: seen.append(len(rows)) or tune(rows, *rest))
     tab = Tab("explore?data=iris&tuned=metric:manhattan,weights:distance,scaling:standard,learns:nothing")
     for shown in TABS:
         assert "Tuned model" in tab.choose(tab=shown).text

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from knn_core.evaluation import study
+from knn_core.errors import InputError
 from tests.ui.samples import plants, subjects
 from tests.ui.tab import Tab
 
@@ -26,11 +26,11 @@ def test_the_model_in_use_makes_the_errors_that_the_sweep_showed(hosted, choices
 
 
 def test_the_tuned_model_can_be_used_before_its_check_has_finished(hosted, monkeypatch):
-    def never_finishing(*arguments):
-        arguments[-1](0.1)
-        raise study.InputError("still checking")
+    def never_finishing(training, job, test, progress, *rest):
+        progress(0.1)
+        raise InputError("still checking")
 
-    monkeypatch.setattr(study, "tune_each_split", never_finishing)
+    monkeypatch.setattr("ui.sweep.running.run_study", never_finishing)
     tab = Tab("k_sweep?data=plants.csv").click("Tune")
     assert "Tuning chose k = " in tab.text
     assert "Tuned model" in tab.click("Use this model").go("explore").text
