@@ -84,7 +84,8 @@ class Judge:
             squares = kept[SQUARES] * self.importance
             losses = np.array([self._losses(kept[:, place]) for place in range(len(self._ks))])
             # Where votes fade, a larger k does no harm, and a count of errors would only choose by luck.
-            means = (squares if settings.weights == "gaussian" else losses).mean(axis=1)
+            by_squares = settings.weights == "gaussian" and not self._scorer.reads_risk
+            means = (squares if by_squares else losses).mean(axis=1)
             best = int(np.argmax(means <= means.min() + AS_GOOD * abs(means.min())))
             trials.append(Trial(settings, self._ks[best], losses[best], squares[best]))
         return trials
