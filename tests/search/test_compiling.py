@@ -15,7 +15,8 @@ for columns in (1, 9, 40):
         sizes = np.random.default_rng(0).random((3000, 1))
         rows = (sizes * np.arange(2, columns + 2) // 1).astype(dtype, "F")
         rows.flags.writeable = False
-        for metric, mismatch in (("euclidean", None), ("cosine", None), ("manhattan", np.arange(columns) % 2)):
+        nominal = np.arange(columns) % 2
+        for metric, mismatch in (("euclidean", None), ("cosine", None), ("manhattan", nominal)):
             index = pickle.loads(pickle.dumps(Index(rows, metric, mismatch)))
             for queries in (rows[:1], rows[::2] / 2, None):
                 index.nearest_rows(queries, np.int32(3))
