@@ -40,7 +40,7 @@ def measure(rows: int) -> list[str]:
 
 def main() -> None:
     measure(300)  # loads the kernels
-    sizes = sorted(map(int, sys.argv[1:] or [300, 2_000, 100_000, 1_000_000]))
+    sizes = sorted(map(int, sys.argv[1:])) or [300, 2_000, 100_000, 1_000_000]
     print_table(["rows", "tune", "fit", f"{QUERIES:,} answers", "peak memory"], map(measure, sizes))
 
 
