@@ -27,7 +27,7 @@ _unzipping = Turns()
 def _stoppable(stop: Callable[[], None]) -> Iterator[Progress]:
     """Any other input only interrupts the reading, which then carries on where it was."""
     due, place = monotonic() + _SECONDS_TO_OFFER_STOP, None
-    with progress_bar("Reading the files…") as progress:
+    with progress_bar("Reading the files…", to_stop="") as progress:
 
         def report(share: float) -> None:
             nonlocal place
@@ -89,7 +89,7 @@ def show_left_out(loaded: Loaded) -> None:
 def loaded_inputs(digits: Digits) -> tuple[Loaded | None, str | None]:
     """The digits to read, or why another training set or a removal has left none."""
     try:
-        with progress_bar("Reading the files…") as progress, digits.lock:
+        with progress_bar("Reading the files…", to_stop="") as progress, digits.lock:
             return digits.loaded(progress), None
     except InputError as error:
         return None, str(error)

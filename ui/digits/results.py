@@ -197,7 +197,8 @@ def _show_mistakes(read: Read, results: Results) -> int | None:
         row = read.gallery(
             page_of(rows, MISTAKES_PER_PAGE, read.key("mistakes_page")), "mistakes", with_voters=True
         )
-    read.explain(row)
+    with left:
+        read.explain(row)
     return row
 
 

@@ -48,14 +48,14 @@ def show_side(context: Context) -> None:
     _chips(digits.inputs, "inputs", digits.close, digits.close_all)
     if digits.next and digits.uploads:
         st.caption(f"{count_of(len(digits.uploads), 'other file')} set aside while this one is tested.")
-        st.button("Read them too", on_click=digits.use, args=(digits.training,), type="tertiary")
+        _quiet_button("Read them too", "add", partial(digits.use, training))
     _settings(context)
     _training_status(digits)
     _corrections(context)
     if digits.undo:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(digits.undo.done)
-            st.button("Undo that", on_click=digits.revert, type="tertiary", icon=":material/undo:")
+            _quiet_button("Undo that", "undo", digits.revert)
     with st.popover("Training set", icon=":material/school:", width="stretch"):
         _training_options(context)
     with st.container(horizontal=True, gap="xsmall"):
@@ -81,6 +81,10 @@ def hold_private(digits: Digits) -> None:
     workspace().hold("drawing", Private("your handwriting", unsaved=False) if digits.drawing else None)
 
 
+def _quiet_button(label: str, icon: str, act: Callable[[], None], key: str | None = None) -> None:
+    st.button(label, key, on_click=act, type="tertiary", icon=f":material/{icon}:")
+
+
 def _chips(
     sources: Sequence[Source], key: str, remove: Callable[[Source], object], remove_all: Callable[[], None]
 ) -> None:
@@ -88,7 +92,7 @@ def _chips(
     if sources:
         with st.expander(count_of(len(sources), "file")) if is_long else st.container(gap="xsmall"):
             if is_long:
-                st.button("Remove them all", f"remove_all_{key}", on_click=remove_all, type="tertiary")
+                _quiet_button("Remove them all", "close", remove_all, f"remove_all_{key}")
             for source in page_of(sources, CHIPS_PER_PAGE, f"{key}_chips"):
                 file_chip(source.name, f"{key}_{source.key}", partial(remove, source))
 
@@ -103,7 +107,7 @@ def _settings(context: Context) -> None:
     if context.settings != SETTINGS:
         chosen = describe(context.settings, context.model.training)
         st.caption(f"{'Tuned' if context.is_tuned else 'Settings'}: {plain(chosen)}.")
-        st.button("Use plain settings", on_click=use_settings, args=(context.k, SETTINGS), type="tertiary")
+        _quiet_button("Use plain settings", "undo", partial(use_settings, context.k, SETTINGS))
 
 
 def _switch(digits: Digits, training: TrainingSet) -> None:
@@ -131,19 +135,11 @@ def _training_status(digits: Digits) -> None:
         sentence += "" if counts[1:] else " Add examples of another label, or all will be read as this one."
     st.caption(sentence)
     if training.tests and digits.tested is not training:
-        st.button(
-            "Read its test folder",
-            on_click=digits.use,
-            args=(training,),
-            type="tertiary",
-            icon=":material/rule:",
-        )
+        _quiet_button("Read its test folder", "rule", partial(digits.use, training))
     for other in digits.sets:
         if other is not training:
-            label, icon = f"Use {plain(shortened(other.title, 24))}", ":material/swap_horiz:"
-            st.button(
-                label, f"use_{other.key}", on_click=_switch, args=(digits, other), type="tertiary", icon=icon
-            )
+            label = f"Use {plain(shortened(other.title, 24))}"
+            _quiet_button(label, "swap_horiz", partial(_switch, digits, other), f"use_{other.key}")
 
 
 def _training_options(context: Context) -> None:
@@ -155,12 +151,6 @@ def _training_options(context: Context) -> None:
         st.caption("Sets that are kept here")
         for each in whole:
             file_chip(each.title, f"set_{each.key}", partial(digits.discard, each))
-    counts = label_counts(context.model.training)
-    st.dataframe(
-        pd.DataFrame({"label": list(counts), "examples": list(counts.values())}),
-        hide_index=True,
-        height=min(220, 35 * len(counts) + 38),
-    )
     hint = "The zip from Download my corrections, or the files in it."
     uploader(
         "Restore corrections",
@@ -168,6 +158,12 @@ def _training_options(context: Context) -> None:
         partial(digits.offer, purpose=CORRECTIONS),
         hint,
         several=True,
+    )
+    counts = label_counts(context.model.training)
+    st.dataframe(
+        pd.DataFrame({"label": list(counts), "examples": list(counts.values())}),
+        hide_index=True,
+        height=min(220, 35 * len(counts) + 38),
     )
 
 
@@ -204,10 +200,4 @@ def _corrections(context: Context) -> None:
             icon=":material/download:",
             help="In the book's format. Upload the zip on another day to carry on.",
         )
-        st.button(
-            "Forget them",
-            on_click=digits.forget,
-            args=(corrections,),
-            type="tertiary",
-            icon=":material/delete:",
-        )
+        _quiet_button("Forget them", "delete", partial(digits.forget, corrections))
