@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,9 @@ from knn_core.digits.sets import (
     updated,
 )
 from knn_core.errors import InputError
-from knn_core.features import Features
 from knn_core.features.shapes import FAMILIAR_DISTANCE, strangeness_of
 from knn_core.model.explanations import Explanation
+from knn_core.model.fitted import Fitted
 from knn_core.model.knn import KNN
 from knn_core.model.predictions import Predictions
 from knn_core.model.state import State
@@ -33,34 +33,15 @@ from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
 from knn_core.wording import count_of
 
+if TYPE_CHECKING:
+    from knn_core.digits.photo.profile import Profile
+    from knn_core.digits.photo.reading import Page
+
 SETTINGS = Settings(scaling="none")
 DIGITS_K = 3
 # An answer is doubtful with less than this share of the vote, or when it is like no example.
 SURE_SHARE = 0.8 - 1e-6  # shares are float32
 SEVERAL = "(several)"  # what a test counts as the answer for one character that was cut into more
-
-
-class Fitted(Protocol):
-    """What is used here of `pipeline.Model`, which imports this module."""
-
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-
-    @property
-    def training(self) -> Dataset: ...
-    @property
-    def settings(self) -> Settings: ...
-    @property
-    def k(self) -> int: ...
-    @property
-    def corrections(self) -> int: ...
-    @property
-    def features(self) -> Features: ...
-    @property
-    def usual_reach(self) -> float: ...
-    def vote(self, rows: Dataset, progress: Progress, *, ks: Sequence[int]) -> tuple[Answers, np.ndarray]: ...
-    def decided(self, answers: Answers) -> np.ndarray: ...
-    def probabilities(self, rows: Dataset) -> np.ndarray: ...
-    def why(self, row: Dataset) -> Explanation: ...
 
 
 Model = TypeVar("Model", bound=Fitted)
@@ -190,12 +171,12 @@ def cutter(examples: Dataset) -> Cut:
     """
 
     @cache
-    def judges() -> tuple[Any, Strangeness]:
+    def judges() -> tuple["Profile", Strangeness]:
         from knn_core.digits.photo.profile import Profile  # scipy comes with it, and is slow to import
 
         return Profile.of(examples), strangeness_of(examples)
 
-    def cut(file: File, edit: Edit) -> Any:
+    def cut(file: File, edit: Edit) -> "Page":
         from knn_core.digits.photo.reading import read_picture
 
         return read_picture(

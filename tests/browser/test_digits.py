@@ -111,10 +111,12 @@ def test_proofreading(visit):
     assert chosen.bounding_box()["width"] == pytest.approx(2 * width, abs=1)
     characters.nth(3).click()
     expect(visitor.metric("Read as")).to_have_text("0")
-    visitor.page.keyboard.press("ArrowRight")
-    visitor.page.keyboard.press("6")
-    expect(reading(visitor)).to_have_text("42\n706")
-    assert visitor.settle().download("Download text") == b"42\n706\n"
+    for key in ("ArrowLeft", "1", "ArrowRight", "ArrowRight", "6", "ArrowLeft"):  # faster than the server
+        visitor.page.keyboard.press(key)
+    expect(reading(visitor)).to_have_text("42\n106")
+    expect(visitor.settle().metric("Read as")).to_have_text("0")
+    expect(chosen).to_have_attribute("data-row", "3")
+    assert visitor.download("Download text") == b"42\n106\n"
     expect(visitor.click("This is one character").page.locator(".boxes button")).to_have_count(1)
 
 

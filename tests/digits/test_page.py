@@ -1,7 +1,9 @@
+import gc
 import io
 import json
 import subprocess
 import sys
+import weakref
 import zipfile
 from urllib.parse import urlencode
 
@@ -102,9 +104,9 @@ def test_a_link_made_on_an_upload_says_so():
 
 def test_a_damaged_zip_changes_nothing():
     shown = Page().offer(BOOK)
-    before = (shown.digits.training, shown.digits.loaded())
+    before = (shown.digits.training, shown.texts)
     shown.offer(Upload("cut.zip", BOOK.data[:-30]))
-    assert (shown.digits.training, shown.digits.loaded()) == before
+    assert (shown.digits.training, shown.texts) == before
     assert "is not a zip file" in shown.app.error[0].value
 
 
@@ -171,6 +173,18 @@ def test_photos_add_up_and_each_can_be_closed():
     shown = Page().offer(PHOTO).offer(Upload("b.png", HOOK)).offer(Upload("c.png", RING))
     assert (shown.texts, shown.app.metric[0].value) == (["42", "7", "0"], "0")
     assert shown.click("b.png").texts == ["42", "0"]
+
+
+def test_a_closed_or_refused_file_is_freed():
+    shown, blank = Page(), saved(page(["1"], ink=(245, 243, 235)))
+    opened = []
+    for data in (PHOTO.data, blank):
+        shown.digits.offer([Upload("a.zip", zipped({"a.png": data}))])
+        opened.append(weakref.ref(shown.digits.waiting[0].opened[0][0].files[0].archive))
+        shown.run()
+    shown.click("a.zip").run()
+    gc.collect()
+    assert [archive() for archive in opened] == [None, None]
 
 
 def test_a_file_of_labels_may_follow_its_images():

@@ -9,7 +9,8 @@ import pytest
 from knn_core.cli import main
 from knn_core.digits.files.sources import CORRECTIONS
 from knn_core.digits.sets import labels_of
-from ui.digits.state import Batch, Digits
+from ui.digits.batches import Batch
+from ui.digits.state import Digits
 from ui.uploads import Upload
 
 ZIP = Path(__file__).with_name("version_1") / "my_digits.zip"

@@ -63,9 +63,9 @@ def gallery(
     _mount("gallery", key, data, on_click_change=_on_trigger(key, "click", on_click))
 
 
-def proof_sheet(data: dict[str, Any], on_action: Callable[[Any], object]) -> None:
+def proof_sheet(data: dict[str, Any], on_actions: Callable[[Any], object]) -> None:
     """A picture beside its text. proof.js says what `data` holds, and what the actions are."""
-    _mount("proof", "proof", data, on_action_change=_on_trigger("proof", "action", on_action))
+    _mount("proof", "proof", data, on_actions_change=_on_trigger("proof", "actions", on_actions))
 
 
 def page_of(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:

@@ -1,9 +1,9 @@
 // A picture beside its text. A click on either picks that character in both.
 //
-// data: picture (a JPEG in base64), chosen (a row), version (changes with the rest), labels (the keys that
-// correct), and readings, each with a name and characters. A character has its row, label, doubtful, what
-// comes before it in the text and, in the picture that is shown, its box: left, top, right and bottom, as shares.
-// An action has a row, and for a correction the label that was typed, or remove.
+// data: picture (a JPEG in base64), chosen (a row), labels (the keys that correct), done (the number of the
+// last action that it reflects), version (changes with the rest), and readings, each with a name and
+// characters. A character has its row, place, label, doubtful, what comes before it in the text and, in the
+// picture that is shown, its box: left, top, right and bottom, as shares.
 
 const TALLEST = 318;
 const MOST_ZOOM = 8;
@@ -41,7 +41,9 @@ function build(proof) {
   proof.tabIndex = -1;
   const [view, frame, image, text] = [".view", ".boxes", "img", ".text"].map((name) => proof.querySelector(name));
   const [zoomIn, zoomOut] = proof.querySelectorAll(".zoom button");
-  let [zoom, chosen, labels] = [1, null, []];
+  let [zoom, chosen, labels, places] = [1, null, [], new Map()];
+  // Streamlit keeps only the latest of quick messages, so each repeats the edits that may not have arrived.
+  let [pending, lastNumber] = [[], 0];
 
   function mark(row) {
     chosen = row;
@@ -63,7 +65,18 @@ function build(proof) {
   function pick(node) {
     if (!node) return;
     mark(Number(node.dataset.row));
-    proof.report({ row: chosen });
+    act();
+  }
+
+  function act(edit = {}) {
+    const edits = pending.filter(({ label, remove }) => label || remove);
+    pending = [...edits, { number: ++lastNumber, place: places.get(chosen), ...edit }];
+    proof.report(pending);
+  }
+
+  function nextDoubtful() {
+    const doubtful = [...text.querySelectorAll(".doubtful")];
+    return doubtful.find((node) => Number(node.dataset.row) > chosen) ?? doubtful[0];
   }
 
   image.onload = () => resize();
@@ -76,20 +89,23 @@ function build(proof) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (step) pick(text.querySelector(`[data-row="${chosen + step}"]`));
-    else if (event.key === "Delete") proof.report({ row: chosen, remove: true });
-    else if (event.key.length === 1 && labels.includes(event.key)) proof.report({ row: chosen, label: event.key });
+    else if (event.key === "Enter" && !event.target.closest(".zoom")) pick(nextDoubtful());
+    else if (event.key === "Delete") act({ remove: true });
+    else if (event.key.length === 1 && labels.includes(event.key)) act({ label: event.key });
     else return;
     event.preventDefault();
     event.stopPropagation(); // Streamlit has shortcuts of its own
   };
 
   proof.show = (data) => {
-    const hadFocus = proof.matches(":focus-within");
+    const hadFocus = proof.matches(":focus-within") || document.activeElement?.closest(".st-key-next_doubtful");
+    places = new Map();
     const boxes = [];
     const parts = data.readings.flatMap(({ name, characters }) => {
       const reading = element("div", "reading");
-      for (const { row, label, doubtful, before, box } of characters) {
+      for (const { row, place, label, doubtful, before, box } of characters) {
         const [span, button] = ["span", "button"].map((tag) => element(tag, doubtful ? "doubtful" : ""));
+        places.set(row, place);
         span.textContent = label;
         span.dataset.row = button.dataset.row = row;
         span.setAttribute("role", "button");
@@ -112,14 +128,17 @@ function build(proof) {
     labels = data.labels;
     const source = `data:image/jpeg;base64,${data.picture}`;
     if (image.src !== source) [image.src, zoom] = [source, 1];
-    mark(data.chosen);
+    pending = pending.filter(({ number }) => number > data.done);
+    lastNumber = Math.max(lastNumber, data.done);
+    const ahead = [...places].find(([, place]) => `${place}` === `${pending.at(-1)?.place}`);
+    mark(ahead?.[0] ?? data.chosen);
     if (hadFocus) proof.focus({ preventScroll: true });
   };
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const proof = parentElement.querySelector(".proof");
-  proof.report = (action) => setTriggerValue("action", action);
+  proof.report = (actions) => setTriggerValue("actions", actions);
   if (!proof.show) build(proof);
   // Between versions the browser keeps its own zoom and choice, which may be ahead of the server's.
   if (proof.version !== data.version) proof.show(data);

@@ -2,11 +2,13 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from uuid import uuid4
 
+import msgspec
 import numpy as np
 import streamlit as st
 
@@ -33,6 +35,15 @@ class _Shown:
     chosen: int
 
 
+class _Action(msgspec.Struct):
+    """It picks a character, and may correct or remove it."""
+
+    number: int  # rising, so that one that is sent again is done once
+    place: tuple[int, int]  # the picture and its mark, which unlike a row outlast a removal
+    label: str = ""
+    remove: bool = False
+
+
 def show_pictures(context: Context, loaded: Loaded, answers: DigitAnswers) -> int:
     """Returns the row that is explained."""
     digits, pictures = context.digits, loaded.pictures
@@ -44,7 +55,8 @@ def show_pictures(context: Context, loaded: Loaded, answers: DigitAnswers) -> in
         _tools(digits, loaded, picture, row, answers.doubts(context.k))
     show_why(context, loaded.digits.take(slice(row, row + 1)), "file")
     st.caption(
-        "Click a character in the picture or the text. Then ← and → move, a key corrects, and Delete removes."
+        "Click a character in the picture or the text. Then a key corrects it, Delete removes it, ← and → "
+        "move, and Enter goes to the next doubtful one."
     )
     if len(pictures) > 1:
         _all_pictures(digits, pictures, number)
@@ -72,42 +84,57 @@ def _sheet(context: Context, loaded: Loaded, answers: DigitAnswers, number: int,
         first = number - number % PICTURES_PER_PAGE
         labels, doubts = answers.labels(context.k), answers.doubts(context.k).tolist()
         listed = [
-            _reading(each, labels, doubts, each is picture)
-            for each in loaded.pictures[first:][:PICTURES_PER_PAGE]
+            _reading(its_number, each, labels, doubts, each is picture)
+            for its_number, each in enumerate(loaded.pictures[first:][:PICTURES_PER_PAGE], first)
         ]
         keys = [label for label in digits.training.classes if len(label) == 1]
         return _Shown({"picture": base64.b64encode(jpeg).decode(), "readings": listed, "labels": keys}, -1)
 
     shown = remember("digits.proof", (loaded, answers, context.k, file, turns), content)
     if shown.chosen != row or "proof" not in st.session_state:
-        shown.chosen, shown.data = row, shown.data | {"chosen": row, "version": uuid4().hex}
+        shown.chosen = row
+        shown.data = shown.data | {"chosen": row, "done": digits.last_action, "version": uuid4().hex}
 
-    def act(action: Any) -> None:
-        row = action.get("row") if isinstance(action, dict) else None
-        if not isinstance(row, int) or not (its := next((p for p in loaded.pictures if row in p.rows), None)):
-            return
-        digits.chosen = shown.chosen = row
-        if action.get("remove"):
-            _remove(digits, its, row)
-        elif label := action.get("label"):
-            correct(digits, loaded.digits.take(slice(row, row + 1)), str(label))
+    def act(actions: Any) -> None:
+        with suppress(msgspec.ValidationError):  # a browser can send anything
+            for action in msgspec.convert(actions, list[_Action]):
+                if action.number > digits.last_action:
+                    digits.last_action = action.number
+                    _act(digits, loaded, action)
+                    shown.chosen = digits.chosen
 
     proof_sheet(shown.data, act)
 
 
+def _act(digits: Digits, loaded: Loaded, action: _Action) -> None:
+    number, mark = action.place
+    if not 0 <= number < len(loaded.pictures) or mark not in (
+        marks := loaded.pictures[number].marks.tolist()
+    ):
+        return
+    digits.chosen = row = loaded.pictures[number].rows[marks.index(mark)]
+    if action.remove:
+        _remove(digits, loaded.pictures[number], row)
+    else:
+        correct(digits, loaded.digits.take(slice(row, row + 1)), action.label)
+
+
 def _reading(
-    picture: Picture, labels: Sequence[str], doubts: Sequence[bool], is_shown: bool
+    number: int, picture: Picture, labels: Sequence[str], doubts: Sequence[bool], is_shown: bool
 ) -> dict[str, Any]:
-    boxes = picture.boxes.round(4).tolist()
+    boxes, marks = picture.boxes.round(4).tolist(), picture.marks.tolist()
     characters = [
         {
             "row": row,
+            "place": [number, mark],
             "label": shortened(label),
             "doubtful": doubts[row],
             "before": before,
             "box": is_shown and box,
         }
-        for row, (before, label), box in zip(picture.rows, spaced(picture, labels), boxes, strict=True)
+        for row, mark, (before, label), box in zip(
+            picture.rows, marks, spaced(picture, labels), boxes, strict=True
+        )
     ]
     return {"name": shortened(picture.file.name, 80), "characters": characters}
 
@@ -136,7 +163,7 @@ def _tools(digits: Digits, loaded: Loaded, picture: Picture, row: int, doubts: n
         label = f"Bring back {count_of(len(removed), 'mark')}"
         st.button(label, on_click=digits.remove_marks, args=(picture.file, frozenset()), type="tertiary")
     start, sync = widgets.synced(
-        "single", edit.single, lambda on: digits.edit(picture, edit._replace(single=on)), picture.file
+        "single", edit.single, lambda on: digits.edit(picture, edit._replace(single=on)), id(picture.file)
     )
     st.checkbox("This is one character", start, disabled=digits.all_single, **sync)
 

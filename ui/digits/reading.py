@@ -11,9 +11,11 @@ from knn_core.digits.photo.pictures import is_picture
 from knn_core.errors import InputError
 from knn_core.runtime.parallel import Progress
 from knn_core.wording import bounded
+from ui.digits.batches import Batch
 from ui.digits.context import TAB, use_settings_of
-from ui.digits.state import Batch, Digits
+from ui.digits.state import Digits
 from ui.digits.turns import Turns
+from ui.memo import forget
 from ui.progress import progress_bar, reading
 from ui.text import plain, show_notes
 from ui.uploads import ask_for_left_out
@@ -49,7 +51,8 @@ def catch_up(digits: Digits) -> None:
             for batch in list(digits.waiting):
                 _take(digits, batch, progress)
         place.empty()
-    digits.settle_claim()
+    if digits.tidy():
+        forget("digits.")
 
 
 def _take(digits: Digits, batch: Batch, progress: Progress) -> None:

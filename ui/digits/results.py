@@ -16,13 +16,13 @@ from knn_core.model.digits import DigitAnswers
 from knn_core.model.predictions import Predictions
 from ui import widgets
 from ui.confusion import confusion_matrix
+from ui.digits.batches import EXAMPLE, title_of
 from ui.digits.components import Card, card, gallery, page_of
 from ui.digits.context import Context
 from ui.digits.map import show_map
 from ui.digits.proofreading import show_pictures
 from ui.digits.reading import loaded_inputs, show_left_out
-from ui.digits.state import EXAMPLE, Digits
-from ui.digits.training import title_of
+from ui.digits.state import Digits
 from ui.digits.why import show_why, voter_cards
 from ui.downloads import download
 from ui.memo import remember

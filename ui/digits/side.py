@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -15,10 +16,11 @@ from knn_core.evaluation.wording import describe
 from knn_core.model.digits import DIGITS_K, SETTINGS
 from knn_core.wording import count_of
 from ui import widgets
+from ui.digits.batches import MODEL, Source
 from ui.digits.components import card, gallery, page_of
 from ui.digits.context import COMPARE, DISTANCE_NAMES, Context, K, use_settings, use_settings_of
-from ui.digits.state import MODEL, Digits
-from ui.digits.training import Source, TrainingSet
+from ui.digits.state import Digits
+from ui.digits.training import TrainingSet
 from ui.ks import searched_ks
 from ui.text import plain, shortened
 from ui.uploads import file_chip, uploader
@@ -86,7 +88,7 @@ def _quiet_button(label: str, icon: str, act: Callable[[], None], key: str | Non
 
 
 def _chips(
-    sources: Sequence[Source], key: str, remove: Callable[[Source], object], remove_all: Callable[[], None]
+    sources: Sequence[Source], key: str, remove: Callable[[Source], None], remove_all: Callable[[], None]
 ) -> None:
     is_long = len(sources) > CHIPS_IN_VIEW
     if sources:
@@ -173,9 +175,10 @@ def _corrections(context: Context) -> None:
     if not len(corrections):
         return
 
-    def forget_one(row: object) -> None:
-        if isinstance(row, int) and 0 <= row < len(corrections):
-            digits.forget(corrections.take(slice(row, row + 1)))
+    def forget_one(bits: object) -> None:
+        """By its bitmap: the second click of a double click would find another one in its row."""
+        if rows := [row for row, own in enumerate(corrections.values) if own.tobytes().hex() == bits]:
+            digits.forget(corrections.take(np.array(rows)))
 
     def forget_restored() -> None:
         digits.forget(joined(*restored.values()))
@@ -185,8 +188,15 @@ def _corrections(context: Context) -> None:
         rows = page_of(range(len(corrections)), CORRECTIONS_PER_PAGE, "corrections_page")
         shown = corrections.take(slice(rows[0], rows[-1] + 1))
         cards = [
-            card(bitmap, label, context.colour(label), "remove", id=row, hint="Remove this correction")
-            for row, bitmap, label in zip(rows, bitmaps_of(shown), labels_of(shown), strict=True)
+            card(
+                bitmap,
+                label,
+                context.colour(label),
+                "remove",
+                id=bits.tobytes().hex(),
+                hint="Remove this correction",
+            )
+            for bits, bitmap, label in zip(shown.values, bitmaps_of(shown), labels_of(shown), strict=True)
         ]
         gallery(cards, "corrections", size=36, on_click=forget_one)
     with st.container(horizontal=True, gap="xsmall"):

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from knn_core.dataset import Dataset
@@ -18,66 +17,22 @@ from knn_core.digits.files.loading import (
     load_training,
 )
 from knn_core.digits.files.paths import load_corrections
-from knn_core.digits.files.sources import CORRECTIONS, TRAINING, File, Roles, chosen_files, split_roles
+from knn_core.digits.files.sources import TRAINING, File
 from knn_core.digits.sets import updated, without
 from knn_core.errors import InputError
 from knn_core.limits import MEGABYTE, UNPACKED_MB
 from knn_core.model.digits import corrections_of, examples_of
-from knn_core.model.model_file import is_model_file
 from knn_core.model.pipeline import Model
 from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.wording import count_of
-from ui.digits.training import Examples, Source, TrainingSet, files_of, title_of
+from ui.digits.batches import EXAMPLE, Batch, Source, files_of, title_of
+from ui.digits.training import Examples, TrainingSet
 from ui.memory import Claim
 from ui.uploads import Upload
 
 MOST_CORRECTIONS = 5_000
 MOST_SETS = 10
 BYTES_PER_EXAMPLE = 3_000  # with its indexes
-MODEL, EXAMPLE = "model", "example"
-
-
-@dataclass(eq=False)
-class Batch:
-    """Files that were uploaded together."""
-
-    uploads: Sequence[Upload]
-    purpose: str | None = None  # TRAINING, CORRECTIONS, MODEL or EXAMPLE; by default the files say
-
-    @cached_property
-    def models(self) -> list[Upload]:
-        return [
-            upload
-            for upload in self.uploads
-            if self.purpose == MODEL or upload.name.lower().endswith(".knn") or is_model_file(upload.data)
-        ]
-
-    @cached_property
-    def opened(self) -> tuple[list[Source], list[str]]:
-        """The other uploads, and a sentence for each that cannot be opened."""
-        sources, problems = [], []
-        for name, data in (upload for upload in self.uploads if upload not in self.models):
-            try:
-                if not (files := chosen_files(name, data)):
-                    raise InputError(f"{name} has no files in it.")
-                sources.append(Source(name, len(data), files))
-            except InputError as error:
-                problems.append(str(error))
-        return sources, problems
-
-    def roles(self) -> Roles:
-        files = files_of(self.opened[0])
-        if self.purpose == CORRECTIONS:
-            return Roles(files, [], [])
-        roles = split_roles(files)
-        is_all_training = {file.role for file in roles.others if file.kind != "stray"} == {TRAINING}
-        if not roles.training and (self.purpose == TRAINING or is_all_training):
-            return Roles(roles.corrections, roles.others, [])
-        return roles
-
-    def sources(self, files: Sequence[File]) -> tuple[Source, ...]:
-        wanted = set(files)
-        return tuple(part for source in self.opened[0] if (part := source.among(wanted)).files)
 
 
 class Undo(NamedTuple):
@@ -99,6 +54,7 @@ class Digits:
     all_single: bool = False
     drawing: Strokes | None = None  # None until the visitor draws
     chosen: int = 0  # the row that is explained
+    last_action: int = 0  # in proofreading
     waiting: list[Batch] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why the latest upload or correction was not taken
     undo: Undo | None = None
@@ -108,6 +64,7 @@ class Digits:
         self.training = self.sets[0]
         self.lock = threading.Lock()  # an interrupted run may still be reading files
         self._contents: Contents = {}
+        self._tidied: object = None
         self._cut_by = self.training.examples
         self._loaded: tuple[object, Loaded] | None = None
 
@@ -120,6 +77,7 @@ class Digits:
 
     def take(self, batch: Batch, progress: Progress = no_progress) -> bool:
         """True if it brought digits to show. What cannot be loaded is refused, and changes nothing."""
+        self._tidied = None
         if (
             self._held_bytes() + sum(len(upload.data) for upload in batch.uploads)
             > UNPACKED_MB.value * MEGABYTE
@@ -135,13 +93,28 @@ class Digits:
                 self.problems = [*self.problems, str(error)]
         return self._take_files(batch, progress)
 
-    def _held_bytes(self) -> int:
-        sources = [*self.uploads, *(source for each in self.sets for source in (*each.sources, *each.tests))]
-        return sum(source.size for source in sources)
+    @property
+    def _held(self) -> tuple[Source, ...]:
+        return (*self.uploads, *(source for each in self.sets for source in (*each.sources, *each.tests)))
 
-    def settle_claim(self) -> None:
+    def _held_bytes(self) -> int:
+        return sum(source.size for source in self._held)
+
+    def tidy(self) -> bool:
+        """Let go of the files that were closed or refused. True if the data has changed since last time."""
+        data = (self._held, self.inputs, self.training.examples)
+        if data == self._tidied:
+            return False
+        files = {file for source in self._held for file in source.files}
+        self._contents = {file: ways for file, ways in self._contents.items() if file in files}
+        self.edits = {file: edit for file, edit in self.edits.items() if file in files}
+        for each in self.sets:
+            each.contents = {file: ways for file, ways in each.contents.items() if file in files}
+            each.removed = {key: marks for key, marks in each.removed.items() if key[0] in files}
         own = 0 if self.training.is_built_in else len(self.training.examples.loaded.digits)
         self.claim.size = self._held_bytes() + BYTES_PER_EXAMPLE * own
+        self._tidied, self._loaded = data, None
+        return True
 
     def _open_model(self, upload: Upload) -> None:
         model = Model.from_bytes(upload.data, upload.name)
@@ -205,12 +178,7 @@ class Digits:
         if self.tested and source in self.tested.tests:
             self.discard(self.tested)
         self.uploads = tuple(other for other in self.uploads if other is not source)
-        for file in source.files:
-            self._contents.pop(file, None)
-            self.edits.pop(file, None)
-            for each in self.sets:
-                each.removed = {key: marks for key, marks in each.removed.items() if key[0] != file}
-        self.problems, self.chosen, self._loaded = [], 0, None
+        self.problems, self.chosen = [], 0
 
     def close_all(self) -> None:
         for source in self.inputs:
@@ -247,8 +215,6 @@ class Digits:
         own, self.problems = self.training, []
         try:
             self._train(own, tuple(other for other in own.sources if other is not source), no_progress)
-            for file in source.files:
-                own.contents.pop(file, None)
         except InputError:  # nothing is left to learn from
             self.discard(own)
 

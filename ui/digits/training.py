@@ -1,45 +1,18 @@
 """A training set on the Digits page: its examples, their models, and the corrections that belong to it."""
 
-from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Self
-from uuid import uuid4
 
 from knn_core.dataset import PIXELS, Dataset
 from knn_core.digits.files.loading import Contents, Edit, Loaded
-from knn_core.digits.files.sources import File, gather
+from knn_core.digits.files.sources import File
 from knn_core.digits.sets import BUILT_IN_NAME, built_in_digits, compared_by, no_digits
 from knn_core.model.digits import SETTINGS, cutter
 from knn_core.model.knn import KNN
 from knn_core.model.pipeline import Model
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
-
-
-def _new_key() -> str:
-    return uuid4().hex
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """One upload: a file, or the files in a zip."""
-
-    name: str
-    size: int  # in bytes
-    files: Sequence[File]
-    key: str = field(default_factory=_new_key)
-
-    def among(self, files: Collection[File]) -> Self:
-        return replace(self, files=[file for file in self.files if file in files])
-
-
-def files_of(sources: Iterable[Source]) -> list[File]:
-    return gather(source.files for source in sources)
-
-
-def title_of(sources: Sequence[Source]) -> str:
-    return sources[0].name if len(sources) == 1 else f"{len(sources):,} files"
+from ui.digits.batches import Source, new_key
 
 
 class Examples:
@@ -88,7 +61,7 @@ class TrainingSet:
     removed: dict[tuple[File, Edit], frozenset[int]] = field(default_factory=dict)
     contents: Contents = field(default_factory=dict)  # of the sources
     saved: set[object] = field(default_factory=set)  # the examples and corrections that a download holds
-    key: str = field(default_factory=_new_key)
+    key: str = field(default_factory=new_key)
 
     @property
     def is_built_in(self) -> bool:
