@@ -57,19 +57,26 @@ class Context:
     pixels: bool
     settings: Settings
     is_tuned: bool
+    is_aside: bool = False  # only for a comparison: its answers are kept, but not its model
+
+    @property
+    def _key(self) -> tuple[object, ...]:
+        """All that the model depends on, but for k."""
+        return self.digits.training.examples, self.digits.training.corrections, self.pixels, self.settings
+
+    def _fit(self, keep: bool) -> Model:
+        training, opened = self.digits.training, self.digits.training.opened
+        with progress_bar("Learning the examples…") as progress:
+            model = training.examples.model(self.pixels, self.settings, progress, keep)
+            model = corrected(model, training.corrections)
+        return replace(model, decision=opened.decision, seed=opened.seed) if opened else model
 
     @cached_property
     def fitted(self) -> Model:
         """The same object at every k."""
-        training = self.digits.training
-        examples, corrections, opened = training.examples, training.corrections, training.opened
-
-        def fit() -> Model:
-            with progress_bar("Learning the examples…") as progress:
-                model = corrected(examples.model(self.pixels, self.settings, progress), corrections)
-            return replace(model, decision=opened.decision, seed=opened.seed) if opened else model
-
-        return remember(f"digits.model.{self.pixels}", (examples, corrections, self.settings), fit)
+        if self.is_aside:
+            return self._fit(keep=False)
+        return remember("digits.model", self._key, lambda: self._fit(keep=True))
 
     @property
     def tuned_from(self) -> Settings | None:
@@ -89,14 +96,15 @@ class Context:
         return class_colour(self._codes[label]) if label in self._codes else GREY
 
     def answers(self, slot: str, digits: Dataset) -> DigitAnswers:
-        model, ks = self.fitted, searched_ks(self.k)
+        ks = searched_ks(self.k)
 
         def search() -> DigitAnswers:
+            model = self.fitted
             turn = _searching.take() if len(digits) >= _WORTH_QUEUEING else nullcontext()
             with progress_bar("Comparing with the examples…") as progress, turn:
                 return read_digits(model, digits, ks, progress)
 
-        return remember(f"digits.{slot}.{self.pixels}", (model, ks, digits), search)
+        return remember(f"digits.{slot}.{self.pixels}", (self._key, ks, digits), search)
 
     def explain(self, digit: Dataset) -> DigitExplanation:
         kept: dict[bytes, DigitExplanation] = remember("digits.explanations", (self.fitted, self.k), dict)

@@ -173,7 +173,7 @@ def _show_read(read: Read) -> None:
 
 
 def _show_headline(read: Read, results: Results) -> None:
-    other = replace(read.context, pixels=not read.context.pixels)
+    other = replace(read.context, pixels=not read.context.pixels, is_aside=True)
     other_results = Read(other, read.loaded).results or results
     st.metric("Error rate", f"{results.error_rate:.2%}", width="content")
     st.metric("Errors", f"{results.errors:,} of {results.tested:,}", width="content")

@@ -7,12 +7,14 @@ from knn_core.dataset import PIXELS, Dataset
 from knn_core.digits.files.loading import Contents, Edit, Loaded
 from knn_core.digits.files.sources import File
 from knn_core.digits.sets import BUILT_IN_NAME, built_in_digits, compared_by, no_digits
-from knn_core.model.digits import SETTINGS, cutter
+from knn_core.model.digits import cutter
 from knn_core.model.knn import KNN
 from knn_core.model.pipeline import Model
-from knn_core.runtime.parallel import Progress, no_progress
+from knn_core.runtime.parallel import Progress
 from knn_core.settings import Settings
 from ui.digits.batches import Source, new_key
+
+QUICK_TO_FIT = 5_000  # examples
 
 
 class Examples:
@@ -26,13 +28,15 @@ class Examples:
         if opened and not opened.corrections:
             self._models[PIXELS in opened.training.kinds, opened.settings.metric] = opened
 
-    def model(self, pixels: bool, settings: Settings = SETTINGS, progress: Progress = no_progress) -> Model:
-        """Models that differ only in their votes share one index."""
+    def model(self, pixels: bool, settings: Settings, progress: Progress, keep: bool) -> Model:
+        """Models that differ only in their votes share one index. Without `keep`, only a slow one is kept."""
         model = self._models.get((pixels, settings.metric))
         if model is None:
             training, features = compared_by(self.loaded.digits, pixels), self._features.get(pixels)
             model = Model.fit(training, settings, features=features, progress=progress)
-            self._models[pixels, settings.metric], self._features[pixels] = model, model.features
+            self._features[pixels] = model.features
+            if keep or len(training) > QUICK_TO_FIT:
+                self._models[pixels, settings.metric] = model
         if model.settings == settings:
             return model
         return replace(model, settings=settings, knn=KNN(model.knn.index, model.training, settings))
