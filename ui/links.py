@@ -13,7 +13,7 @@ LEFT_OUT, TABLE = "left_out", "table"
 _FORMAT = "encoding sheet separator decimal header missing match_case"
 _ROLES = "target task drop keep nominal numeric text id group time items by"
 _LOOKING = "x y z across up change line picked test_confusion sweep_confusion basket"
-_MODELLING = "tune tuned positive threshold costs"
+_MODELLING = "tune tuned tuned_k positive threshold costs"
 _OF_A_TABLE = frozenset(f"{_FORMAT} {_ROLES} {_LOOKING} {_MODELLING}".split())
 TYPED = "row."  # and then a column's name
 

@@ -6,6 +6,7 @@ keyword on to Streamlit. `names` maps each value, as a link holds it, to its lab
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -126,22 +127,6 @@ def pills(
     return choices.some_of(key, names)
 
 
-def slider(
-    label: str,
-    key: str,
-    low: Number,
-    high: Number,
-    default: Number,
-    within: Choices | None = None,
-    **options: Any,
-) -> Number:
-    choices = _choices(within)
-    value = choices.number(key, low, high, default)
-    start, sync = _linked(choices, key, value, default, (low, high))
-    st.slider(label, low, high, start, **sync, **options)
-    return value
-
-
 def number(
     label: str,
     key: str,
@@ -149,13 +134,17 @@ def number(
     high: Number,
     default: Number,
     within: Choices | None = None,
+    box: Callable[..., object] = st.number_input,
     **options: Any,
 ) -> Number:
     choices = _choices(within)
     value = choices.number(key, low, high, default)
     start, sync = _linked(choices, key, value, default, (low, high))
-    st.number_input(label, low, high, start, **sync, **options)
+    box(label, low, high, start, **sync, **options)
     return value
+
+
+slider = partial(number, box=st.slider)
 
 
 def text(label: str, key: str, default: str = "", within: Choices | None = None, **options: Any) -> str:

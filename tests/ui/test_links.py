@@ -79,6 +79,7 @@ def test_a_link_from_the_first_release_opens_its_view(link):
         "k=nan&line=99999999999999999999999&positive=9&threshold=2&row.salary=1&decimal=x&group=salary",
         "tuned=learns:forest&header=maybe&task=x&drop=salary",
         "tuned=metric:euclidean,weights:gaussian,scaling:minmax,learns:terms",
+        "tuned=metric:euclidean,weights:gaussian,scaling:minmax,learns:forest,k:0",
         "tuned=metric:euclidean,weights:gaussian,scaling:minmax,learns:forest,blend:1_nan_0_1_1",
     ],
 )

@@ -36,6 +36,14 @@ def test_the_tuned_model_can_be_used_before_its_check_has_finished(hosted, monke
     assert "Tuned model" in tab.click("Use this model").go("explore").text
 
 
+def test_a_tuned_models_k_stays_with_it(hosted):
+    tab = Tab("k_sweep?data=plants.csv&split=holdout&tune=true&k=4&look=17").click("Use this model")
+    assert tab.go("explore").control("Neighbours (k)").value == 17
+    assert Tab(tab.set("Neighbours (k)", 16).link).screen() == tab.screen()
+    assert tab.set("Table", "iris").control("Neighbours (k)").value == 4
+    assert tab.set("Table", "plants.csv").click("Set them by hand").control("Neighbours (k)").value == 4
+
+
 def test_baselines_take_one_click(hosted):
     tab = Tab("k_sweep?data=plants.csv&split=holdout").click("Baselines")
     bars = "".join(each.proto.body for each in tab.app.get("html"))

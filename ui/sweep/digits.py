@@ -10,7 +10,7 @@ from ui import widgets
 from ui.shell import DIGITS, Frame
 from ui.sweep.subject import SPLITS, DataFile, Subject
 from ui.tables.controls import METRIC_NAMES, WEIGHT_NAMES
-from ui.tables.in_use import Tuned
+from ui.tables.tuned import Tuned
 from ui.text import plain
 from ui.uploads import ask_for_left_out
 from ui.workspace import workspace

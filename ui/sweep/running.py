@@ -11,7 +11,7 @@ from ui.memo import remember_study
 from ui.progress import progress_bar
 from ui.sweep.subject import Subject
 from ui.tables.controls import HOLD_OUTS
-from ui.tables.in_use import Tuned
+from ui.tables.tuned import Tuned
 from ui.text import plain
 from ui.workspace import workspace
 

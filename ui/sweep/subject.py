@@ -8,7 +8,8 @@ from knn_core.dataset import Dataset
 from knn_core.export.origin import Origin
 from knn_core.settings import Decision, Settings
 from knn_core.tables import Table
-from ui.tables.in_use import InUse, Tuned
+from ui.tables.in_use import InUse
+from ui.tables.tuned import Tuned
 from ui.workspace import Choices
 
 SPLITS = {

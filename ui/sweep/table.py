@@ -4,15 +4,12 @@ from dataclasses import replace
 
 from knn_core.export.origin import TableOrigin
 from knn_core.settings import Settings
-from ui.ks import KS_PER_SEARCH
 from ui.shell import EXPLORE, Frame, Wanting
 from ui.sweep.subject import SPLITS, DataFile, Subject
-from ui.tables.controls import allowed_splits, settings_controls, slider_end
+from ui.tables.controls import allowed_splits, settings_controls
 from ui.tables.current import table_picker
-from ui.tables.in_use import Tuned
 from ui.tables.inputs import PASTED
 from ui.tables.second_file import second_file
-from ui.workspace import workspace
 
 
 def table_subject(frame: Frame) -> Subject:
@@ -26,10 +23,6 @@ def table_subject(frame: Frame) -> Subject:
         settings_controls(in_use)
         return in_use.plain
 
-    def use(tuned: Tuned | None, k: int | None) -> None:
-        in_use.use(tuned, k)
-        workspace().choices.set("max_k", slider_end(in_use), KS_PER_SEARCH)
-
     return Subject(
         origin=TableOrigin.of(contents.table, name, source.example)
         if contents.table
@@ -40,7 +33,7 @@ def table_subject(frame: Frame) -> Subject:
         splits=allowed_splits(SPLITS, contents.dataset),
         settings_controls=controls,
         page=EXPLORE.title,
-        use=use,
+        use=in_use.use,
         tuned=in_use.tuned,
         decision=in_use.shown_decision,
         seed=in_use.defaults.seed,

@@ -70,11 +70,12 @@ def seed_input(default: int) -> int:
 
 def slider_end(in_use: InUse) -> int:
     usual = min(KS_PER_SEARCH, limits.K.value)
-    return max(2, in_use.k, in_use.defaults.k, workspace().choices.number("max_k", 2, limits.K.value, usual))
+    return max(2, in_use.k, in_use.k_choice[2], workspace().choices.number("max_k", 2, limits.K.value, usual))
 
 
 def k_slider(in_use: InUse) -> None:
-    widgets.slider("Neighbours (k)", "k", 1, slider_end(in_use), in_use.defaults.k)
+    choices, key, default = in_use.k_choice
+    widgets.slider("Neighbours (k)", key, 1, slider_end(in_use), default, choices)
 
 
 def slider_end_input() -> None:

@@ -1,24 +1,22 @@
 """The model that the visitor has chosen for their table: its settings, tuning, k and decision."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import msgspec
-
 from knn_core import limits
-from knn_core.dataset import TEXT, Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation.fitting import adjusted, needs_held_out
 from knn_core.evaluation.sweep import held_out
 from knn_core.model.decisions import renamed
 from knn_core.model.pipeline import Model, lowered_k
 from knn_core.settings import ALLOWED, DEFAULT_K, SCALINGS, WEIGHTS, Decision, Settings, chosen_settings
-from ui.ks import searched_ks
+from ui.ks import KS_PER_SEARCH, searched_ks
 from ui.memo import remember
 from ui.progress import progress_bar
 from ui.tables.source import Contents, Source
+from ui.tables.tuned import Tuned, read_tuned, spell_tuned
 from ui.workspace import Choices, workspace
 
 # The general choices that a saved model has its own values for.
@@ -26,32 +24,6 @@ MODEL_CHOICES = ("k", "metric", "weights", "scaling", "clip", "balanced", "held_
 MOST_SEED = 2**32 - 1
 NOT_TUNED = "no"
 _K_OF_EXAMPLE: dict[str | None, int] = {"four-points": 3}  # as in the book
-
-
-class Tuned(NamedTuple):
-    settings: Settings
-    score: str | None = None  # that the search went by
-
-    def __str__(self) -> str:
-        """For a link. The recipe holds nothing learned, so the link's reader learns it again, alike."""
-        assert self.settings.recipe is not None
-        parts = {name: getattr(self.settings, name) for name in ALLOWED} | asdict(self.settings.recipe)
-        parts |= {"blend": "_".join(map(repr, self.settings.recipe.blend)), "score": self.score}
-        return ",".join(f"{name}:{value}" for name, value in parts.items() if value not in (None, ""))
-
-
-def _read_tuned(text: str, plain: Settings, training: Dataset) -> Tuned | None:
-    parts = {name: value for name, _, value in (part.partition(":") for part in text.split(","))}
-    recipe = parts | {"blend": parts["blend"].split("_") if "blend" in parts else []}
-    try:
-        chosen = asdict(plain) | {name: parts[name] for name in ALLOWED} | {"recipe": recipe}
-        settings = msgspec.convert(chosen, Settings, strict=False)
-    except (KeyError, InputError, msgspec.ValidationError):
-        return None
-    suits = ("nothing", "terms" if TEXT in training.kinds else "forest")
-    if settings.recipe is None or settings.recipe.learns not in suits or not training.target_name:
-        return None
-    return Tuned(settings, parts.get("score"))
 
 
 def _as_asked(decision: Decision | None) -> Decision | None:
@@ -105,15 +77,23 @@ class InUse:
         opened = self.contents.opened
         if opened and opened.settings.recipe and not self.choices.texts("tuned"):
             return Tuned(opened.settings)
-        return _read_tuned(self.choices.text("tuned"), self.plain, self.contents.dataset)
+        return read_tuned(self.choices.text("tuned"), self.plain, self.contents.dataset)
 
     @property
     def settings(self) -> Settings:
         return self.tuned.settings if self.tuned else self.plain
 
     @property
+    def k_choice(self) -> tuple[Choices, str, int]:
+        """Where k is kept, its key and its default."""
+        if self.tuned and self.tuned.k:
+            return self.choices, "tuned_k", self.tuned.k
+        return workspace().choices, "k", self.defaults.k
+
+    @property
     def k(self) -> int:
-        return workspace().choices.number("k", 1, limits.K.value, self.defaults.k)
+        choices, key, default = self.k_choice
+        return choices.number(key, 1, limits.K.value, default)
 
     @property
     def seed(self) -> int:
@@ -158,9 +138,14 @@ class InUse:
 
     def use(self, tuned: Tuned | None, k: int | None = None) -> None:
         """For a callback: make this the model of every page."""
-        self.choices.set("tuned", str(tuned) if tuned else NOT_TUNED if self.contents.opened else None)
-        if k is not None:
-            workspace().choices.set("k", k, self.defaults.k)
+        untuned = NOT_TUNED if self.contents.opened else None
+        self.choices.clear("tuned_k")
+        self.choices.set("tuned", spell_tuned(tuned._replace(k=k)) if tuned else untuned)
+        if k is not None and not tuned:
+            choices = workspace().choices
+            choices.set("k", k, self.defaults.k)
+            if k > choices.number("max_k", 2, limits.K.value, KS_PER_SEARCH):
+                choices.set("max_k", k)
 
     # Fitting
 
@@ -170,14 +155,12 @@ class InUse:
         contents, settings = self.contents, self.settings
 
         def compute() -> Model:
-            with progress_bar(
-                "Preparing the search. The first one after installing also compiles it…"
-            ) as told:
+            with progress_bar("Preparing the search, which the very first time is compiled…") as progress:
                 if settings == (contents.opened.settings if contents.opened else Settings()):
                     return contents.first_fit()
                 labels = contents.opened.labels if contents.opened else ()
                 state: dict[str, Any] = {"schema": contents.schema, "real_names": True, "labels": labels}
-                return Model.fit(contents.dataset, settings, progress=told, **state)
+                return Model.fit(contents.dataset, settings, progress=progress, **state)
 
         return remember("table.fit", (contents.dataset, settings), compute)
 

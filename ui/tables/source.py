@@ -23,7 +23,7 @@ BASKETS = "(baskets)"  # as the target: there is none, and each line is a basket
 OPTIONS = tuple(option.name for option in fields(ReadOptions))
 LISTED_ROLES, SINGLE_ROLES = ("drop", "keep", "nominal", "numeric", "text", "id"), ("group", "time")
 # Choices that were made for one set of columns, and those made for one target.
-OF_THE_COLUMNS = ("tune", "tuned")
+OF_THE_COLUMNS = ("tune", "tuned", "tuned_k")
 OF_THE_TARGET = ("task", "positive", "threshold", "costs", "test_confusion", "sweep_confusion")
 
 
