@@ -1,23 +1,25 @@
 """`knn_core.fit` and `knn_core.load`: a model from a table, or from its file."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from knn_core.digits.files.paths import Paths, load_digits
 from knn_core.errors import InputError
 from knn_core.evaluation.fitting import fit_model
 from knn_core.model.digits import DIGITS_K, corrected
+from knn_core.model.frames import as_frame
 from knn_core.model.pipeline import Model
 from knn_core.runtime.files import read_file
 from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.settings import Settings, chosen_decision, chosen_settings
 from knn_core.tables import ReadOptions, Table, interpret, parse, parse_frame
+from knn_core.wording import quote_all
 
 COLUMN_LISTS = ("drop", "keep", "nominal", "numeric", "text", "id", "missing")
 
@@ -60,20 +62,28 @@ def fit(
         return fit_digits(() if data is None else data, pixels, settings, k, **choices)
     if pixels or data is None:
         raise InputError("fit needs a table, or digits=True.")
-    for name in reading.keys() & COLUMN_LISTS:
-        given = reading[name]
-        is_list = isinstance(given, Iterable) and not isinstance(given, str)
-        reading[name] = tuple(map(str, given if is_list else [given]))
+    if unknown := reading.keys() - {each.name for each in fields(ReadOptions)}:
+        raise InputError(f"fit has no option {quote_all(sorted(unknown))}.")
+    if is_list_like(target):
+        raise InputError(
+            "The target is a column's name; for answers of their own, use TableClassifier or TableRegressor."
+        )
+    reading |= {name: as_names(reading[name]) for name in reading.keys() & COLUMN_LISTS}
     options = ReadOptions(target=None if target is None else str(target), **reading)
     if isinstance(data, str | PathLike):
         table = interpret(parse(read_file(Path(data)), str(data), options), options)
     else:
-        frame = pd.DataFrame(data)
+        frame = as_frame(data)
         table = interpret(parse_frame(frame, "the DataFrame"), options)
         choices["labels"] = _labels_as_held(frame, table)
     training, schema, notes = table.dataset, table.schema, table.notes
     del table  # its cells would add to the fit's peak memory
     return fit_model(training, settings, k, schema=schema, notes=notes, **choices)
+
+
+def as_names(given: Any) -> tuple[str, ...]:
+    """Of one column, several or none."""
+    return () if given is None else tuple(map(str, given if is_list_like(given) else [given]))
 
 
 def fit_digits(
@@ -86,7 +96,9 @@ def fit_digits(
 ) -> Model:
     """Of labelled files, folders and zips, corrections among them; with none, of the built-in digits."""
     found = load_digits(paths, pixels, progress=part_of(progress, 0, 2))
-    k, settings = k or (None if choices["tune"] else DIGITS_K), replace(settings, scaling="none")
+    if k is None and not choices["tune"]:
+        k = DIGITS_K
+    settings = replace(settings, scaling="none")
     model = fit_model(
         found.examples, settings, k, notes=found.notes, progress=part_of(progress, 1, 2), **choices
     )

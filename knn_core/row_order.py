@@ -6,14 +6,15 @@ from knn_core.dataset import Dataset
 
 
 def content_order(dataset: Dataset) -> np.ndarray:
-    """(rows,) The row numbers sorted by the rows' values, column by column, and then by their answers."""
+    """(rows,) The row numbers sorted by values, column by column, then by answer, group and time."""
     order = np.argsort(dataset.values[:, 0])
     first = dataset.values[order, 0]
     # Sorting on every column is slow, and needed only where the first does not rise (a tie, or NaN).
     no_rise = ~(first[1:] > first[:-1])
     tied = np.append(no_rise, False) | np.append(False, no_rise)
     rows = order[tied]
-    order[tied] = rows[np.lexsort([dataset.target[rows], *dataset.values[rows].T[::-1]])]
+    last_keys = [key[rows] for key in (dataset.times, dataset.groups, dataset.target) if key is not None]
+    order[tied] = rows[np.lexsort([*last_keys, *dataset.values[rows].T[::-1]])]
     return order
 
 

@@ -67,7 +67,7 @@ def chosen_settings(
 ) -> Settings:
     """None is the default. Cosine is for embeddings, whose directions scaling would change."""
     scaling = scaling or ("none" if metric == "cosine" else SCALINGS[0])
-    return Settings(metric or METRICS[0], weights or WEIGHTS[0], scaling, clip, balanced)
+    return Settings(metric or METRICS[0], weights or WEIGHTS[0], scaling, bool(clip), bool(balanced))
 
 
 def chosen_decision(
@@ -79,7 +79,16 @@ def chosen_decision(
         if threshold is not None or costs is not None:
             raise InputError("A threshold or costs need the class to catch (positive).")
         return None
-    return Decision(str(positive), threshold, None if costs is None else (float(costs[0]), float(costs[1])))
+    try:
+        threshold = None if threshold is None else float(threshold)
+        if costs is not None:
+            miss, false_alarm = map(float, costs)
+            costs = miss, false_alarm
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            "The threshold is one number, such as 0.3, and the costs are two, such as (5, 1)."
+        ) from error
+    return Decision(str(positive), threshold, costs)
 
 
 def read_k(text: str) -> int:

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from knn_core.api import fit
+from knn_core.api import as_names, fit
 from knn_core.dataset import Dataset
 
 
@@ -36,22 +36,42 @@ class _TableEstimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
 
+    def _frame(self, X: Any, is_training: bool) -> pd.DataFrame:
+        """A DataFrame's columns are found by name. An array's must be training's, in their order."""
+        if not isinstance(X, pd.DataFrame | pd.Series):
+            checks = {
+                "dtype": None,
+                "ensure_all_finite": False,
+                "ensure_min_samples": 2 if is_training else 1,
+            }
+            values = validate_data(self, X, reset=is_training, **checks)
+            names = getattr(self, "feature_names_in_", None)
+            return pd.DataFrame(values, columns=names).infer_objects()
+        if is_training:
+            validate_data(self, pd.DataFrame(X), skip_check_array=True)
+        return pd.DataFrame(X)
+
     def _fit(self, X: Any, answers: Any, name: object, task: str) -> Self:
-        frame = pd.DataFrame(X).rename(columns=str)
+        frame = self._frame(X, is_training=True)
         check_consistent_length(frame, answers)
-        validate_data(self, X, skip_check_array=True)
-        target = "target" if name is None else str(name)
-        while target in frame:
+        target, taken = "target" if name is None else str(name).strip(), {str(name).strip() for name in frame}
+        while not target or target in taken:
             target += "_"
         choices = self.get_params()
-        k, reading = choices.pop("n_neighbors"), choices.pop("reading") or {}
+        k, reading = choices.pop("n_neighbors"), dict(choices.pop("reading") or {})
+        reading["keep"] = (*as_names(reading.get("keep")), target)  # in y, 9999 is an answer and no gap
         self.model_ = fit(frame.assign(**{target: answers}), target, k, task=task, **choices, **reading)
         return self
 
     def _rows(self, X: Any) -> Dataset:
         """A row of nothing but gaps is answered too, since the protocol has no empty answer."""
         check_is_fitted(self)
-        return self.model_.read(pd.DataFrame(X)).dataset
+        return self.model_.read(self._frame(X, is_training=False)).dataset
+
+
+def _as_class(label: str) -> str:
+    """In quotes, if a table's reader would trim it or take it for a gap."""
+    return label if label == label.strip() and label not in ("", "?") else repr(label)
 
 
 class TableClassifier(ClassifierMixin, _TableEstimator):
@@ -67,9 +87,8 @@ class TableClassifier(ClassifierMixin, _TableEstimator):
             raise ValueError(f"y has a missing answer in row {pd.isna(labels).argmax()}.")
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._fit(
-            X, pd.Categorical.from_codes(codes, self.classes_), getattr(y, "name", None), "classification"
-        )
+        answers = pd.Categorical.from_codes(codes, [_as_class(str(label)) for label in self.classes_])
+        self._fit(X, answers, getattr(y, "name", None), "classification")
         # The model sorts its classes in its own way.
         training = self.model_.training
         self._places = np.empty(len(training.classes or ()), np.int64)

@@ -57,9 +57,13 @@ def table_model(args: Namespace) -> Model:
     model = load(args.model)
     if model.training.holds_bitmaps:
         raise InputError(f"{args.model} is a model of digits; use it with: knn-workbench digits -m.")
-    if args.positive or args.threshold is not None or args.cost:
-        decision = decision_of(args, model.decision.positive if model.decision else None)
-        model = replace(model, decision=checked_decision(decision, model.training, model.schema))
+    saved = model.decision
+    asked = checked_decision(
+        decision_of(args, saved.positive if saved else None), model.training, model.schema
+    )
+    # Naming the saved class again is no reason to forget its threshold.
+    if asked and not (saved and asked == Decision(saved.positive)):
+        model = replace(model, decision=asked)
     elif args.k in (None, model.k):
         return model
     return adjusted(model, args.k or model.k)

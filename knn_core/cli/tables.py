@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from knn_core.dataset import CATEGORY, TEXT, Dataset
+from knn_core.errors import InputError
+from knn_core.model.model_file import is_model_file
 from knn_core.model.pipeline import Model
 from knn_core.runtime.files import read_file, write_file
 from knn_core.tables import Queries, ReadOptions, Table, interpret, parse, read_queries, to_csv, to_xlsx
@@ -45,8 +47,11 @@ def listed_columns(arguments: list[str], names: Sequence[str]) -> tuple[str, ...
 
 
 def load_table(path: Path, args: Namespace) -> Table:
-    options = format_options(args)
-    parsed = parse(read_file(path), str(path), options)
+    data, options = read_file(path), format_options(args)
+    if is_model_file(data):
+        raise InputError(f"{path} is a saved model, not a table; use it with: knn-workbench predict -m.")
+    parsed = parse(data, str(path), options)
+    del data  # it would add to the peak memory
     roles: dict[str, Any] = {flag: listed_columns(getattr(args, flag), parsed.columns) for flag in ROLE_FLAGS}
     others = {flag: getattr(args, flag) for flag in ("target", "task", "match_case", "group", "time")}
     return interpret(parsed, replace(options, **roles, **others))

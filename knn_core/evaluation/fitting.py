@@ -1,9 +1,11 @@
 """From training rows to a model that is ready to use: tune, fit, and set its threshold or its margins."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from knn_core.dataset import Dataset
+from knn_core.errors import InputError
 from knn_core.evaluation.metrics import scorer_for
 from knn_core.evaluation.sweep import Sweep, checked_ks, held_out, thresholds_from_costs
 from knn_core.evaluation.tuning import tune as search_settings
@@ -32,16 +34,15 @@ def fit_model(
     """A given k overrules the tuned one. `state` sets the model's other fields."""
     decision = checked_decision(decision, training, schema, score)
     k = None if k is None else checked_ks([k])[0]
-    if tune:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    if tune or score:
         scorer_for(training, score, decision)  # refuses a score that does not apply, before the work
+    if tune:
         tuning = search_settings(training, settings, seed, part_of(progress, 0, 2), score, decision)
         state["tuned_from"] = settings if tuning.settings != settings else None
-        settings, k, notes, progress = (
-            tuning.settings,
-            k or tuning.k,
-            (*notes, *tuning.sentences),
-            part_of(progress, 1, 2),
-        )
+        settings, k = tuning.settings, k or tuning.k
+        notes, progress = (*notes, *tuning.sentences), part_of(progress, 1, 2)
     model = Model.fit(
         training,
         settings,

@@ -16,7 +16,7 @@ from knn_core.evaluation.curve import Curve, Noise, judge
 from knn_core.evaluation.metrics import Results, Scorer, blind_guess, scorer_for
 from knn_core.evaluation.risk import break_even, cheapest_threshold
 from knn_core.evaluation.splits import MOST_FOLDS, Plan, Split, fit_split, splits
-from knn_core.model.decisions import decide, positive_code
+from knn_core.model.decisions import decide
 from knn_core.model.pipeline import Model, lowered_k
 from knn_core.model.voting import Answers
 from knn_core.row_order import sample
@@ -179,10 +179,7 @@ def _answer(
     model: Model, rows: Dataset | None, ks: list[int], progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """As a `Learner` gives them. Only so much is kept: a twentieth of what `Model.vote` would hold."""
-    queries, positive = (
-        len(model.training if rows is None else rows),
-        positive_code(model.decision, model.training),
-    )
+    queries = len(model.training if rows is None else rows)
     predicted = np.empty((queries, len(ks)), _answer_type(model.training))
     risks = np.empty((queries, len(ks) if model.decision else 0), np.float32)
     threshold = (
@@ -190,7 +187,7 @@ def _answer(
     )
 
     def keep(queries: np.ndarray, block: Answers, shares: np.ndarray) -> None:
-        predicted[queries] = decide(block, positive, threshold)
+        predicted[queries] = decide(block, model.positive, threshold)
         if model.decision:
             risks[queries] = block.risk
 
@@ -272,6 +269,6 @@ def thresholds_from_costs(model: Model, ks: Sequence[int], held: Sweep | None = 
     held, costs = held or held_out(model, ks), model.decision.costs
     if held is None or held.risks is None:
         return np.full(len(ks), break_even(costs))
-    is_positive = held.true == positive_code(model.decision, model.training)
+    is_positive = held.true == model.positive
     risks = (held.risks[held.ks.index(min(k, held.ks[-1]))] for k in ks)
     return np.array([cheapest_threshold(is_positive, risk, costs) for risk in risks])

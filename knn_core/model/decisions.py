@@ -24,24 +24,30 @@ def checked_decision(
     """With the class to catch as training names it. To score two classes by AUC, that is the rarer one."""
     classes = training.classes
     if decision is None:
-        needs_one = score == "auc" and classes and len(classes) == 2
-        return Decision(classes[np.bincount(training.target).argmin()]) if classes and needs_one else None
+        if score == "auc" and classes and len(classes) == 2:
+            return Decision(classes[np.bincount(training.target).argmin()])
+        return None
     if classes is None:
         raise InputError(
             f"{quote(training.target_name)} is not a column of classes, so there is none to catch."
         )
-    shown = dict(schema.shown_classes) if schema else {}
-    written = {name: label for label, name in shown.items() if label in classes} | {
-        label: label for label in classes
-    }
-    alike = [
-        label for name, label in written.items() if name.casefold() == decision.positive.strip().casefold()
-    ]
-    if decision.positive not in written and len(set(alike)) != 1:
+    if decision.positive in classes:
+        return decision
+    shown, wanted = dict(schema.shown_classes) if schema else {}, _meaning(decision.positive)
+    alike = [label for label in classes if wanted in (_meaning(label), _meaning(shown.get(label, label)))]
+    if len(alike) != 1:
         raise InputError(
             f"There is no class {quote(decision.positive)} to catch; there are {quote_all(classes)}."
         )
-    return replace(decision, positive=written.get(decision.positive) or alike[0])
+    return replace(decision, positive=alike[0])
+
+
+def _meaning(label: str) -> str | float:
+    """The same for `Yes` and `yes`, and for `1` and `1.0`."""
+    try:
+        return float(label)
+    except ValueError:
+        return label.strip().casefold()
 
 
 def renamed(decision: Decision, training: Dataset, shown: Dataset) -> Decision:

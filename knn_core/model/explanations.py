@@ -11,7 +11,6 @@ import pandas as pd
 
 from knn_core.dataset import TEXT, Dataset
 from knn_core.features import Features
-from knn_core.model.decisions import decide, positive_code
 from knn_core.model.frames import (
     answer_text,
     decoded,
@@ -71,7 +70,7 @@ class Explanation:
 
     @cached_property
     def predicted_by_k(self) -> np.ndarray:
-        return _decided(self.model, self.answers)[0]
+        return self.model.decided(self.answers)[0]
 
     @property
     def ks(self) -> range:
@@ -141,9 +140,9 @@ class Explanation:
         if not len(columns):
             return []
         left_out = None if self.own_row is None else np.full(len(columns), self.own_row)
-        poll = Poll([self.k], positive_code(self.model.decision, self.model.training), True, left_out)
+        poll = Poll([self.k], self.model.positive, True, left_out)
         answers, shares = self.knn.predict(self.features.transform(changed), poll)
-        predicted = _decided(self.model, answers)[:, 0]
+        predicted = self.model.decided(answers)[:, 0]
         if self.training.classes is None:
             changes = predicted - self.predicted
         else:
@@ -192,10 +191,9 @@ class Explanation:
         """What else shaped it."""
         model, classes, count = self.model, self.training.classes, len(self.all_voters.rows)
         if classes and model.threshold is not None:
-            positive = positive_code(model.decision, model.training)
             yield (
-                f"The answer is {classes[positive]} from a probability of {model.threshold:.1%} up; "
-                f"this row's is {self.shares[positive]:.1%}."
+                f"The answer is {classes[model.positive]} from a probability of {model.threshold:.1%} up; "
+                f"this row's is {self.shares[model.positive]:.1%}."
             )
         if model.margins:
             low, high = map(number_text, model.margins.around(np.array([self.predicted]))[0])
@@ -250,14 +248,10 @@ def explain_row(
 ) -> Explanation:
     others = len(model.training) - (own_row is not None)
     k, point = min(model.k, others), features.transform(row)
-    poll = Poll([k], positive_code(model.decision, model.training), True)
+    poll = Poll([k], model.positive, True)
     every_k = poll._replace(ks=range(1, min(max(k, most_k), others) + 1))
     voters, ((_, shares), (answers, _)) = knn.inquire(point, k, own_row, [poll, every_k])
     return Explanation(model, features, knn, row, own_row, k, answers, shares[0], voters, usual_reach)
-
-
-def _decided(model: State, answers: Answers) -> np.ndarray:
-    return decide(answers, positive_code(model.decision, model.training), model.threshold)
 
 
 def _with_typical_values(row: Dataset, training: Dataset, knn: KNN) -> tuple[np.ndarray, np.ndarray, Dataset]:

@@ -9,10 +9,20 @@ import pandas as pd
 import pyarrow as pa
 
 from knn_core.dataset import DATE, Dataset
+from knn_core.errors import InputError
 from knn_core.tables import show_dates
 from knn_core.wording import aligned
 
 MISSING_CATEGORY = "(missing)"
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(data)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"A table is a path or a DataFrame; this {type(data).__name__} is neither."
+        ) from error
 
 
 def decoded(codes: np.ndarray, names: tuple[str, ...] | None) -> Any:

@@ -7,6 +7,7 @@ import io
 import zipfile
 from dataclasses import dataclass, replace
 from math import prod
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -21,7 +22,7 @@ from knn_core.features.base import require
 from knn_core.model.frames import id_texts
 from knn_core.model.state import State
 from knn_core.runtime.archives import open_zip, read_entry
-from knn_core.tables import LARGEST
+from knn_core.tables import LARGEST, Schema
 
 FORMAT = 1
 MANIFEST, CHECKSUMS = "model.json", "checksums.json"
@@ -67,10 +68,20 @@ def pack(state: State, features: Features, usual_reach: float) -> bytes:
     if kind is None:
         raise InputError("Only a model of a table or of digits can be saved; pickle an estimator of arrays.")
     ids = {name: _text_buffers(id_texts(state.training, name)) for name in state.training.ids}
-    state = replace(state, training=replace(state.training, ids={}), real_names=False)
+    schema = state.schema and _to_share(state.schema)
+    state = replace(state, training=replace(state.training, ids={}), schema=schema, real_names=False)
     encode = msgspec.json.Encoder(enc_hook=store).encode
     manifest = encode(_Manifest(FORMAT, state, ids, usual_reach, kind, msgspec.Raw(encode(features))))
     return _zipped({MANIFEST: manifest} | entries)
+
+
+def _to_share(schema: Schema) -> Schema:
+    """Without the file's folders, or the lowest and highest value of a column that the model does not use."""
+    fields = (
+        each if each.is_feature or each == schema.target else replace(each, span=None)
+        for each in schema.fields
+    )
+    return replace(schema, name=PurePath(schema.name).name, fields=tuple(fields))
 
 
 def _narrowed(array: np.ndarray) -> np.ndarray:

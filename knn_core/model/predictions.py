@@ -9,7 +9,6 @@ import numpy as np
 
 from knn_core import limits
 from knn_core.dataset import UNKNOWN_CLASS, Dataset
-from knn_core.model.decisions import decide, positive_code
 from knn_core.model.frames import decoded
 from knn_core.model.intervals import COVERAGE
 from knn_core.model.state import State
@@ -58,8 +57,7 @@ class Predictions:
     @cached_property
     def predicted(self) -> np.ndarray:
         """(rows,) Class codes or numbers; UNKNOWN_CLASS or NaN for a row that cannot be answered."""
-        positive = positive_code(self.model.decision, self.model.training)
-        predicted = decide(self.answers, positive, self.model.threshold)[:, 0]
+        predicted = self.model.decided(self.answers)[:, 0]
         return np.where(self.has_answer, predicted, np.nan if self.rows.classes is None else UNKNOWN_CLASS)
 
     @property

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_core.dataset import Dataset
+from knn_core.model.decisions import decide, positive_code
 from knn_core.model.intervals import Margins
+from knn_core.model.voting import Answers
 from knn_core.settings import Decision, Settings
 from knn_core.tables import Schema
 
@@ -27,6 +29,15 @@ class State:
     @property
     def threshold(self) -> float | None:
         return None if self.decision is None else self.decision.threshold
+
+    @property
+    def positive(self) -> int:
+        """The code of the class to catch, or NOBODY."""
+        return positive_code(self.decision, self.training)
+
+    def decided(self, answers: Answers) -> np.ndarray:
+        """(rows, ks) The winners of the vote, overruled by the threshold if there is one."""
+        return decide(answers, self.positive, self.threshold)
 
     @property
     def classes_(self) -> np.ndarray:
