@@ -66,7 +66,7 @@ def fit(
         raise InputError(f"fit has no option {quote_all(sorted(unknown))}.")
     if is_list_like(target):
         raise InputError(
-            "The target is a column's name; for answers of their own, use TableClassifier or TableRegressor."
+            "The target is a column's name; with X and y, use TableClassifier or TableRegressor."
         )
     reading |= {name: as_names(reading[name]) for name in reading.keys() & COLUMN_LISTS}
     options = ReadOptions(target=None if target is None else str(target), **reading)

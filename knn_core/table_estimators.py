@@ -39,12 +39,10 @@ class _TableEstimator(BaseEstimator):
     def _frame(self, X: Any, is_training: bool) -> pd.DataFrame:
         """A DataFrame's columns are found by name. An array's must be training's, in their order."""
         if not isinstance(X, pd.DataFrame | pd.Series):
-            checks = {
-                "dtype": None,
-                "ensure_all_finite": False,
-                "ensure_min_samples": 2 if is_training else 1,
-            }
-            values = validate_data(self, X, reset=is_training, **checks)
+            fewest = 2 if is_training else 1
+            values = validate_data(
+                self, X, reset=is_training, dtype=None, ensure_all_finite=False, ensure_min_samples=fewest
+            )
             names = getattr(self, "feature_names_in_", None)
             return pd.DataFrame(values, columns=names).infer_objects()
         if is_training:
@@ -70,8 +68,8 @@ class _TableEstimator(BaseEstimator):
 
 
 def _as_class(label: str) -> str:
-    """In quotes, if a table's reader would trim it or take it for a gap."""
-    return label if label == label.strip() and label not in ("", "?") else repr(label)
+    """In brackets, if a table's reader would trim it or take it for a gap."""
+    return label if label == label.strip() and label not in ("", "?") else f"[{label}]"
 
 
 class TableClassifier(ClassifierMixin, _TableEstimator):

@@ -5,11 +5,12 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
 
 import knn_core
 from knn_core import TableClassifier, TableRegressor
 from knn_core.errors import InputError
-from tests.model.saved import loans
+from tests.model.saved import entries_of, loans
 
 TRAIN, NEW = loans(), loans(50, seed=1)
 
@@ -81,5 +82,53 @@ def test_a_model_with_nothing_to_predict_is_kept_for_finding_similar_rows(tmp_pa
     knn_core.fit(TRAIN, knn_core.NO_TARGET).save(tmp_path / "m.knn")
     model = knn_core.load(tmp_path / "m.knn")
     assert model.similar(TRAIN.head(1).assign(id="new"), k=1)["neighbour"].tolist() == [TRAIN["id"][0]]
-    with pytest.raises(InputError, match="no column to predict"):
-        model.predict(NEW)
+    for ask in model.predict, model.predict_proba, model.explain:
+        with pytest.raises(InputError, match="no column to predict"):
+            ask(NEW.head(1))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [TableClassifier, TableRegressor])
+def test_scikit_learns_own_checks_pass(estimator):
+    checks = check_estimator(estimator(), on_fail=None)
+    assert {check["check_name"]: check["exception"] for check in checks if check["status"] == "failed"} == {}
+
+
+def test_every_answer_in_y_is_believed():
+    X = pd.DataFrame({"x": np.arange(60) / 7, "kind ": np.arange(60) % 2})
+    labels = pd.Series(["?", "", "a", " a", "A", "NA"] * 10, name="kind")
+    assert TableClassifier(1).fit(X, labels).predict(X).tolist() == labels.tolist()
+    numbers = [1.5, 2.5] * 29 + [9999, -999]
+    assert TableRegressor(1).fit(X, numbers).predict(X).tolist() == numbers
+
+
+def test_columns_may_be_given_as_a_dictionary_of_lists():
+    model = knn_core.fit(TRAIN, "default")
+    assert model.predict(NEW.to_dict("list")).tolist() == model.predict(NEW).tolist()
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [
+        ({"seed": -1}, "seed"),
+        ({"seed": None}, "seed"),
+        ({"score": "rmse"}, "score must be"),
+        ({"n_neighbors": 3}, "no option 'n_neighbors'"),
+        ({"target": TRAIN["default"]}, "a column's name"),
+        ({"positive": "yes", "cost": (5, 1, 2)}, "costs are two"),
+        ({"data": 5}, "a path or a DataFrame"),
+    ],
+)
+def test_a_bad_choice_is_refused_when_fitting(choices, cause):
+    with pytest.raises(InputError, match=cause):
+        knn_core.fit(**{"data": TRAIN} | choices)
+
+
+def test_the_file_tells_nothing_of_unused_columns_or_of_folders(tmp_path):
+    (folder := tmp_path / "private").mkdir()
+    TRAIN.assign(salary=77_000 + np.arange(len(TRAIN))).to_csv(folder / "train.csv", index=False)
+    knn_core.fit(folder / "train.csv", "default", drop="salary", clip=1).save(tmp_path / "m.knn")
+    manifest = entries_of((tmp_path / "m.knn").read_bytes())["model.json"]
+    assert b"77000" not in manifest
+    assert b"private" not in manifest
+    assert len(knn_core.load(tmp_path / "m.knn").predict(NEW)) == len(NEW)

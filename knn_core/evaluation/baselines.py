@@ -1,6 +1,7 @@
 """Other kinds of model, from scikit-learn at their usual settings, to hold kNN against."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,9 @@ def try_baseline(
 ) -> Sweep:
     """A sweep with one row of answers, at k = 1, on the plan's splits."""
     from threadpoolctl import threadpool_limits
+
+    if decision and decision.costs:  # the break-even threshold is for true probabilities
+        settings = replace(settings, balanced=False)
 
     def learner(number: int, split: Split, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         # Sampled by content, so the order of the file has no say in what the trees draw.

@@ -28,19 +28,21 @@ class Noise:
     crossed: bool  # whether tested rows also vote for one another, as in folds
 
     @cached_property
-    def _clusters(self) -> tuple[np.ndarray, float]:
-        """What errs together (a row's repeats, a group, a period), and a factor on variances."""
+    def clusters(self) -> np.ndarray | None:
+        """(answers,) The number of each answer's group or period, whose rows go right or wrong together."""
         groups, times = self.dataset.groups, self.dataset.times
-        factor = CROSSED_VARIANCE if self.crossed else 1.0
         if groups is not None:
-            clusters = groups[self.rows]
-        elif times is not None:
-            times = times[self.rows]
-            clusters = np.searchsorted(np.quantile(times, np.arange(1, PERIODS) / PERIODS), times)
-        else:
-            return self.rows, factor
-        count = len(np.unique(clusters))
-        if count < 2:
+            return groups[self.rows]
+        if times is None:
+            return None
+        times = times[self.rows]
+        return np.searchsorted(np.quantile(times, np.arange(1, PERIODS) / PERIODS), times)
+
+    @cached_property
+    def _units(self) -> tuple[np.ndarray, float]:
+        """What counts as one test (a cluster, or a row with its repeats), and a factor on variances."""
+        clusters, factor = self.clusters, CROSSED_VARIANCE if self.crossed else 1.0
+        if clusters is None or (count := len(np.unique(clusters))) < 2:
             return self.rows, factor
         from scipy.special import stdtrit  # slow to import
 
@@ -54,8 +56,8 @@ class Noise:
 
     def standard_error(self, pulls: np.ndarray) -> float:
         """Of a score with these `Score.pulls`."""
-        clusters, factor = self._clusters
-        squares = np.bincount(clusters, pulls) ** 2
+        units, factor = self._units
+        squares = np.bincount(units, pulls) ** 2
         squares = np.sort(squares[squares > 0])  # so that rounding in the sum is the same for any row order
         return float(np.sqrt(squares.sum() * factor) / len(self.rows))
 

@@ -147,13 +147,11 @@ def stricter_split_warnings(
         try:
             rows = interpret(table.parsed, replace(table.options, **change)).dataset
             its_plan = Plan("holdout") if role == "time" else plan
-            strict = sweep(rows, its_plan, settings, [shuffled.best_k], progress, decision=decision).curve(
-                score
-            )
+            strict = sweep(rows, its_plan, settings, [shuffled.best_k], progress, decision=decision)
         except InputError:
             continue  # such as too few groups
-        if _is_clearly_worse(strict, shuffled):
-            warnings.append(_both_figures(quote(column), role, shuffled, strict))
+        if _is_clearly_worse(curve := strict.curve(score), shuffled):
+            warnings.append(_both_figures(quote(column), role, shuffled, curve))
     return tuple(warnings)
 
 

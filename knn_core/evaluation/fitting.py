@@ -74,5 +74,6 @@ def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress
             threshold = thresholds_from_costs(model, [k], held).item()
             model = replace(model, decision=replace(model.decision, threshold=threshold))
         elif held:
-            model = replace(model, margins=Margins.fit(held.true, held.at(min(k, held.ks[-1]))))
+            margins = Margins.fit(held.true, held.at(min(k, held.ks[-1])), held.noise.clusters)
+            model = replace(model, margins=margins)
     return model

@@ -84,6 +84,7 @@ class Scorer(NamedTuple):
     sign: int = 1  # -1 where higher is better
     reads_risk: bool = False  # `of` takes the positive class's probability in place of the answer
     blind: Callable[[np.ndarray], np.ndarray] | None = None  # from the true answers: a guess of its own
+    meaning: str = ""  # in plain words, unless the name is plain
 
     @property
     def title(self) -> str:
@@ -112,9 +113,13 @@ class Scorer(NamedTuple):
 
 SCORERS = {
     "error": Scorer("error rate", lambda true, predicted: _mean(true != predicted)),
-    "balanced-error": Scorer("balanced error", _balanced_error),
-    "macro-f1": Scorer("macro F1", _macro_f1, sign=-1),
-    "rmse": Scorer("RMSE", _rmse, is_share=False),
+    "balanced-error": Scorer(
+        "balanced error", _balanced_error, meaning="the error rate if all classes were equally common"
+    ),
+    "macro-f1": Scorer(
+        "macro F1", _macro_f1, sign=-1, meaning="how well the average class is found, 100% at best"
+    ),
+    "rmse": Scorer("RMSE", _rmse, is_share=False, meaning="an average in which large misses count more"),
     "mae": Scorer("MAE", lambda true, predicted: _mean(np.abs(predicted - true)), is_share=False),
 }
 SCORE_TITLES = {name: scorer.title for name, scorer in SCORERS.items()} | {"auc": "AUC", "cost": "Cost"}
@@ -131,14 +136,17 @@ def scorer_for(dataset: Dataset, score: str | None = None, decision: Decision | 
     if score == "auc":
         if positive == NOBODY:
             raise InputError("AUC needs a class to catch.")
-        return Scorer("AUC", partial(_auc, positive), sign=-1, reads_risk=True, blind=np.zeros_like)
+        meaning = "the chance that a row to catch is rated riskier than another row"
+        return Scorer(
+            "AUC", partial(_auc, positive), sign=-1, reads_risk=True, blind=np.zeros_like, meaning=meaning
+        )
     if score == "cost":
         if not costs:
             raise InputError(
                 "Scoring by cost needs a class to catch, and the costs of a miss and of a false alarm."
             )
         cost, guess = partial(_cost, positive, costs), partial(_cheaper_guess, positive, costs)
-        return Scorer("cost per row", cost, is_share=False, blind=guess)
+        return Scorer("cost per row", cost, is_share=False, blind=guess, meaning="of misses and false alarms")
     return SCORERS[score]
 
 
@@ -196,9 +204,13 @@ class Results:
 
     # With a class to catch
 
+    @property
+    def _positive(self) -> int:
+        return positive_code(self.decision, self.dataset)
+
     @cached_property
     def is_positive(self) -> np.ndarray:
-        return self.true == positive_code(self.decision, self.dataset)
+        return self.true == self._positive
 
     @property
     def caught_rows(self) -> int:
@@ -206,10 +218,7 @@ class Results:
 
     @property
     def false_alarms(self) -> int:
-        return (
-            int(np.count_nonzero(self.predicted == positive_code(self.decision, self.dataset)))
-            - self.caught_rows
-        )
+        return int(np.count_nonzero(self.predicted == self._positive)) - self.caught_rows
 
     @property
     def auc(self) -> float | None:
@@ -218,10 +227,7 @@ class Results:
 
     @property
     def caught(self) -> str:
-        rows, name = (
-            np.count_nonzero(self.is_positive),
-            self.classes[positive_code(self.decision, self.dataset)],
-        )
+        rows, name = np.count_nonzero(self.is_positive), self.classes[self._positive]
         return (
             f"It catches {self.caught_rows:,} of the {rows:,} rows of class {quote(name)}, "
             f"with {count_of(self.false_alarms, 'false alarm')} among the other {self.tested - rows:,}."

@@ -1,6 +1,7 @@
 """Carrying out a study step by step, so that a page can keep each step whose inputs have not changed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from knn_core.dataset import Dataset
 from knn_core.errors import InputError
 from knn_core.evaluation.baselines import baselines_for, most_rows, try_baseline
-from knn_core.evaluation.curve import Contest, Noise, contest
+from knn_core.evaluation.curve import Contest, Curve, Noise, contest, judge
 from knn_core.evaluation.diagnostics import notes_for, stricter_split_warnings, warnings_for
 from knn_core.evaluation.fitting import fit_model
 from knn_core.evaluation.metrics import Results, scorer_for
@@ -79,7 +80,9 @@ class _Run:
         self.decision = decision and renamed(decision, written, dataset)
         self.scorer, self.ks = scorer_for(dataset, job.score, self.decision), checked_ks(job.ks)
 
-        self.plan, self.notes = fair_plan(job.plan) if job.tune or job.baselines else (job.plan, ())
+        # Leaving one out fits only once, so a threshold from costs would have seen every tested row.
+        needs_refits = job.tune or job.baselines or (job.plan.kind == "loo" and decision and decision.costs)
+        self.plan, self.notes = fair_plan(job.plan) if needs_refits else (job.plan, ())
         if test is not None:
             self.plan = Plan("file", seed=job.plan.seed, file_rows=int(test.answered.sum()))
             dataset = remember("joined", (dataset, test), partial(with_test_rows, dataset, test))
@@ -119,7 +122,8 @@ class _Run:
     @property
     def _tuning_score(self) -> str | None:
         """Tuning ranks alike for the other scores, so a change among them needs no new search."""
-        return self.job.score if self.job.score in ("auc", "cost") else None
+        has_costs = self.decision and self.decision.costs  # which then rank, unless another score is named
+        return self.job.score if has_costs or self.job.score == "auc" else None
 
     def _tune(self, training: Dataset, progress: Progress) -> Tuning:
         return tune(training, self.job.settings, self.plan.seed, progress, self._tuning_score, self.decision)
@@ -189,6 +193,14 @@ class _Run:
 
         return self._step("threshold", (settings, k), choose)
 
+    def _curve(self, main: Sweep, tuned: Results | None) -> Curve:
+        if self.scorer.reads_risk and main.results(main.ks[0]).auc is None:
+            raise InputError("AUC needs tested rows both of the class to catch and of others.")
+        curve = main.curve(self.job.score)
+        if tuned is None or judge(self.scorer, [0], [tuned], main.noise).beats_baseline:
+            return curve
+        return replace(curve, beats_baseline=False)  # whatever some other k does
+
     def study(self) -> Study:
         job, dataset, plan = self.job, self.dataset, self.plan
         verdict, others, first = None, {}, job.settings
@@ -201,7 +213,8 @@ class _Run:
         asked_again = partial(training_sweep, dataset, plan, self.decision, first, main.ks)
         on_training = self._step("training", (first, main.ks), asked_again, 1)
 
-        curve = self.remember("curve", (main, job.score), lambda: main.curve(job.score))
+        own_k = verdict.results if verdict else None
+        curve = self.remember("curve", (main, job.score), lambda: self._curve(main, own_k))
         k = min(verdict.chosen.k, main.ks[-1]) if verdict else curve.best_k
         ours, notes = verdict.results if verdict else main.results(k), self.notes
         if self.rivals and len(dataset) > most_rows(dataset):

@@ -80,25 +80,32 @@ class Study:
         dataset, results, scorer = self.sweep.dataset, self.results, self.curve.scorer
         what = "reads handwritten characters" if dataset.holds_bitmaps else f"predicts {dataset.target_name}"
         told = [f"The model {what} from the {count_of(self.k, 'most similar example')}."]
-        tested = f"In {results.tested:,} tests on rows that it had not learned from,"
+        tested = f"In {count_of(results.tested, 'test')} on {self._tested_rows},"
         if dataset.classes is None:
             ours, blind = (results.text("mae", blind) for blind in (False, True))
             told.append(
-                f"{tested} it was off by {ours} on average, where always guessing the mean is off by {blind}."
+                f"{tested} it was off by {ours} on average; always guessing the mean is off by {blind}."
             )
         else:
             ours, blind = (
                 SCORERS["error"].text(1 - results.value("error", blind)) for blind in (False, True)
             )
             told.append(
-                f"{tested} {ours} of its answers were right, where always giving the commonest gets {blind}."
+                f"{tested} {ours} of its answers were right; always giving the commonest gets {blind}."
             )
-        if scorer is not SCORERS["error"] and scorer is not SCORERS["mae"]:
-            figure = results.text(self.job.score)
-            told.append(
-                f"Its {scorer.name} is {figure}, against {scorer.text(self.curve.baseline)} for guessing."
-            )
+        if scorer.meaning:
+            ours, blind = results.text(self.job.score), scorer.text(self.curve.baseline)
+            told.append(f"Its {scorer.name} ({scorer.meaning}) is {ours}, against {blind} for guessing.")
         return (*told, *self._deciding(), *self._against_baselines())
+
+    @property
+    def _tested_rows(self) -> str:
+        dataset, is_split = self.sweep.dataset, self.plan.kind != "file"
+        if is_split and dataset.times is not None:
+            return "later rows than it had learned from"
+        return (
+            f"{'groups' if is_split and dataset.groups is not None else 'rows'} that it had not learned from"
+        )
 
     @property
     def standings(self) -> list[tuple[str, float]]:
@@ -110,7 +117,15 @@ class Study:
         return sorted(scores.items(), key=lambda item: self.curve.scorer.sign * item[1])
 
     def _deciding(self) -> tuple[str, ...]:
-        return (describe_decision(self.decision), self.results.caught) if self.decision else ()
+        if not self.decision:
+            return ()
+        told = describe_decision(self.decision), self.results.caught
+        repeats = round(self.sweep.tested / len(self.sweep.dataset))
+        return (
+            told
+            if repeats < 2
+            else (*told, f"These counts hold each row {repeats} times, once for each repeat.")
+        )
 
     def _against_baselines(self) -> Iterator[str]:
         if not self.baselines:
@@ -119,11 +134,10 @@ class Study:
         name, best = min(self.baselines.items(), key=lambda item: scorer.sign * item[1].first)
         figures = f"{scorer.name} {scorer.text(best.first)} against kNN's {scorer.text(best.second)}"
         if best.first_is_better:
-            size = "clearly" if best.clear else "though within noise"
-            yield f"The {name} wins, {size}: {figures}."
+            yield f"The {name} wins, {'clearly' if best.clear else 'though within noise'}: {figures}."
         else:
-            size = "clearly" if best.clear else "though the nearest is within noise"
-            yield f"No baseline beats kNN, {size}. The best is the {name}, with {figures}."
+            lead = "clearly behind" if best.clear else "too close to call"
+            yield f"No baseline beats kNN. The best, the {name}, is {lead}: {figures}."
 
     @property
     def tested_by(self) -> str:

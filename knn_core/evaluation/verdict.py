@@ -43,7 +43,7 @@ class Verdict:
 def fair_plan(plan: Plan) -> tuple[Plan, tuple[str, ...]]:
     """The nearest plan under which tuning sees no test row, and a note if that is another plan."""
     if plan.kind == "loo":
-        note = "Tuning and baselines cannot be repeated for every row, so they are tested in 10 folds."
+        note = "Tuning, baselines and costs need a new fit for every row, so they are tested in 10 folds."
         return Plan(seed=plan.seed), (note,)
     if plan.kind == "textbook":
         note = "This is the textbook's split, but scaled on its training rows only."

@@ -135,3 +135,43 @@ def test_intervals_hold_as_often_as_they_say_for_small_answers_and_large_ones():
     assert holds.mean() == pytest.approx(0.9, abs=0.02)
     assert holds.groupby(new["x"] < 0.4).mean().tolist() == pytest.approx([0.9, 0.9], abs=0.035)
     assert knn_core.fit(frame[:12], "y").margins is None
+
+
+def test_intervals_hold_for_new_groups_when_training_has_few():
+    def rows(random, groups, each):
+        group, x = np.repeat(np.arange(groups), each), random.random(groups * each)
+        y = x + 2 * random.normal(size=groups)[group] + random.normal(size=len(x))
+        return pd.DataFrame({"x": x, "who": group, "y": y})
+
+    held = []
+    for random in map(np.random.default_rng, range(30)):
+        model, new = knn_core.fit(rows(random, 5, 30), "y", group="who"), rows(random, 300, 1)
+        low, high = model.margins.around(model.predict(new)).T
+        held.append(new["y"].between(low, high).mean())
+    assert np.mean(held) == pytest.approx(0.9, abs=0.04)
+
+
+def test_leaving_one_out_gives_way_to_folds_where_costs_set_the_threshold():
+    dataset = knn_core.fit(loans(60), "default").training
+    assert run_study(dataset, Job([5], Plan("loo"), decision=COSTS)).plan.kind == "folds"
+    assert run_study(dataset, Job([5], Plan("loo"), decision=Decision("yes", 0.2))).plan.kind == "loo"
+
+
+def test_no_auc_is_made_up_for_tested_rows_of_one_class():
+    dataset = knn_core.fit(loans(60), "default").training
+    with pytest.raises(InputError, match="AUC needs tested rows"):
+        run_study(dataset, Job([5], score="auc"), dataset.take(np.flatnonzero(dataset.target == 0)))
+
+
+def test_a_class_to_catch_may_be_another_spelling_of_its_number():
+    frame = pd.DataFrame({"x": range(6), "y": [0.0, 1.0] * 3})
+    assert knn_core.fit(frame, "y", positive=frame["y"].max()).decision.positive == "1"
+
+
+def test_naming_the_saved_class_again_keeps_its_threshold(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    knn_core.fit(loans(60), "default", positive="yes", threshold=0.2).save("m.knn")
+    loans(5).to_csv("new.csv", index=False)
+    for name, threshold in ("YES", 0.2), ("no", None):
+        assert main(["predict", "-m", "m.knn", "-t", "new.csv", "--positive", name, "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["threshold"] == threshold

@@ -12,10 +12,12 @@ from itertools import count
 from time import monotonic
 
 import numpy as np
+import pandas as pd
 
 import knn_core
 from knn_core.digits.sets import built_in_digits
 from knn_core.errors import InputError
+from knn_core.features.text_tuned import text_candidates
 from knn_core.model.pipeline import Model
 from knn_core.recipe import Recipe
 from knn_core.settings import Settings
@@ -33,12 +35,16 @@ def originals():
     remarks = [
         f"the {job} asks for a loan of {debt} to pay it back" for job, debt in frame[["job", "debt"]].values
     ]
+    written = knn_core.fit(frame.assign(remark=remarks), "default", text="remark")
+    tuned_text = text_candidates(Settings(), 0)[-1]
     digits = built_in_digits().take(slice(0, 6000, 150))
     models = (
         plain,
         learned,
         knn_core.fit(frame, "income", group="job"),
-        knn_core.fit(frame.assign(remark=remarks), "default", text="remark"),
+        written,
+        Model.fit(written.training, tuned_text, schema=written.schema),
+        knn_core.fit(frame.assign(day=pd.date_range("2024-01-01", periods=len(frame))), knn_core.NO_TARGET),
         Model.fit(digits, Settings(scaling="none"), 3),
     )
     return [model.to_bytes() for model in models]
@@ -84,11 +90,13 @@ def survives(seed):
     try:
         model = Model.from_bytes(damaged(seed), "m.knn")
         with warnings.catch_warnings(action="ignore"):
-            rows = model.training.take(slice(5))
-            assert len(model.answer(rows).columns()["predicted"]) == len(rows)
-            assert repr(model.why(rows.take(slice(1))))
+            rows, new = model.training.take(slice(5)), loans(4).assign(remark="a loan", day="2024-02-01")
             if model.schema:
-                assert len(model.predict(loans(4).assign(remark="a loan"))) == 4
+                assert len(model.similar(new, k=1)) <= 4
+            if model.training.target_name:
+                assert len(model.answer(rows).columns()["predicted"]) == len(rows)
+                assert repr(model.why(rows.take(slice(1))))
+                assert not model.schema or len(model.predict(new)) == 4
     except InputError as error:
         assert "\n" not in str(error)
         return False
