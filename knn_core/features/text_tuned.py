@@ -61,9 +61,8 @@ class TunedText(Text):
     def contributions(self, query: Dataset, rows: Dataset, settings: Settings) -> np.ndarray:
         """The scores' part is shared among the columns as the rest is weighted."""
         apart = (1 - _likeness(self._scores(rows)) @ _likeness(self._scores(query)).T).round(5).clip(0)
-        return super().contributions(query, rows, settings) + self.blend * apart * self.shares / (
-            self.shares.sum() or 1
-        )
+        of_scores = self.blend * apart * self.shares / (self.shares.sum() or 1)
+        return super().contributions(query, rows, settings) + of_scores
 
     def check(self, training: Dataset) -> None:
         super().check(training)
@@ -76,10 +75,8 @@ class TunedText(Text):
         inputs = sum(len(each.terms) for each in self.vocabularies) + sum(map(len, self.knots)) + 1
         require(self.coefficients, np.float32, inputs, None)
         require(self.training_scores, np.float32, len(training), self.coefficients.shape[1])
-        if (
-            not self.coefficients.size
-            or max(abs(self.coefficients).max(), abs(self.training_scores).max()) > LARGEST_WEIGHT
-        ):
+        largest = max(abs(each).max(initial=0) for each in (self.coefficients, self.training_scores))
+        if not self.coefficients.size or largest > LARGEST_WEIGHT:
             raise ValueError("the linear model is out of range")
 
 
@@ -92,10 +89,8 @@ def _likeness(scores: np.ndarray) -> np.ndarray:
 
 def _inputs(text: Text, knots: tuple[np.ndarray, ...], rows: Dataset) -> list[scipy.sparse.csr_array]:
     """What the linear model sees: a block for each column, and then a column of ones."""
-    vocabularies, values = (
-        dict(zip(text.text_columns, text.vocabularies, strict=True)),
-        text.scaling.filled(rows.values),
-    )
+    vocabularies = dict(zip(text.text_columns, text.vocabularies, strict=True))
+    values = text.scaling.filled(rows.values)
     blocks = [
         vocabularies[column].vectors(rows, 1)
         if column in vocabularies
@@ -146,7 +141,8 @@ class TextLessons:
 
     def features(self, settings: Settings) -> TunedText:
         assert settings.recipe
-        blend = min(max((*settings.recipe.blend, BLENDS[-1])[0], 0.0), 1.0)  # a link may hold any
+        # A link may hold any numbers.
+        blend = next((each for each in settings.recipe.blend if 0 <= each <= 1), BLENDS[-1])
         return replace(self._learned, shares=self._learned.shares * (1 - blend), blend=blend)
 
     @cached_property

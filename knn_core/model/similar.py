@@ -17,7 +17,7 @@ from knn_core.features import Features
 from knn_core.model.frames import MISSING_CATEGORY, decoded, feature_columns, number_text, side_by_side
 from knn_core.model.knn import KNN
 from knn_core.runtime.parallel import Progress, no_progress
-from knn_core.search import Index
+from knn_core.search import Index, Searchable
 from knn_core.search.grouping import Groups
 from knn_core.search.searchable import nearest_rows
 from knn_core.settings import Settings
@@ -184,27 +184,25 @@ def _similar_to_file(model: Fitted, queries: Queries, k: int, progress: Progress
     return matches
 
 
+def _rows_by_id(index: Searchable, training: Dataset) -> Groups:
+    """Equal rows are listed by id, so that the order of the file decides nothing."""
+    order = np.arange(len(training))
+    if training.ids and len(index.counts) < len(training):
+        order = pc.sort_indices(row_ids(training)).to_numpy().astype(np.int64)
+    order = order[np.argsort(index.point_of_row[order], kind="stable")]
+    bounds = np.concatenate([[0], np.cumsum(index.counts, dtype=np.int64)])
+    return Groups(order, bounds, np.zeros(len(index.counts), np.int32))
+
+
 def similar_to(
     model: Fitted, queries: Dataset, k: int, own: np.ndarray | None = None, progress: Progress = no_progress
 ) -> Matches:
     """`own` (queries,) is the training row that each query is, or NO_ROW. It is not its own neighbour."""
     training, index = model.training, model.knn.index
     limits.CELLS.check(len(queries) * k * 4, f"A list of {k} neighbours for {len(queries):,} rows")
-    # Equal rows are listed by id, so that the order of the file decides nothing.
-    by_id = (
-        pc.sort_indices(row_ids(training)).to_numpy().astype(np.int64)
-        if training.ids
-        else np.arange(len(training))
-    )
-    order = by_id[np.argsort(index.point_of_row[by_id], kind="stable")]
-    groups = Groups(
-        order,
-        np.concatenate([[0], np.cumsum(index.counts, dtype=np.int64)]),
-        np.zeros(len(index.counts), np.int32),
-    )
     found, points = min(k + 1, len(training)), model.features.transform(queries)
     options = {"ties": "first"} if isinstance(index, Index) else {}  # spares it from listing every tied row
-    distances, rows = nearest_rows(index, groups, points, found, progress, **options)
+    distances, rows = nearest_rows(index, _rows_by_id(index, training), points, found, progress, **options)
     is_own = rows == (NO_ROW if own is None else own[:, None])
     rows[is_own] = NO_ROW
     kept = np.argsort(is_own, axis=1, kind="stable")[:, :k]

@@ -44,6 +44,8 @@ def test_a_customer_is_looked_up_by_id_and_her_neighbours_are_downloaded(visit):
     visitor.choose("Column to predict", "nothing: find similar rows")
     enter(visitor, "Look up by", "C999")
     expect(visitor.main).to_contain_text("No row has the customer_id 'C999'")
+    enter(visitor, "Look up by", "c007")
+    expect(visitor.main).to_contain_text("Line 9 (C007) of the file")
     enter(visitor, "Look up by", "C000")
     expect(visitor.main).to_contain_text("Line 2 (C000) of the file")
     found = pd.read_csv(io.BytesIO(visitor.download("Download (CSV)")))

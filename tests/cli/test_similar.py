@@ -183,3 +183,9 @@ def test_baskets_as_people_save_them(data):
 )
 def test_tables_and_sentences_are_no_baskets(data):
     assert not holds_baskets(data, "file")
+
+
+def test_the_groceries(similar, reference):
+    found = similar((reference / "tables" / "groceries.csv").read_text(), "--to", "whole milk")["whole milk"]
+    assert (found[0]["id"], found[0]["shared"]) == ("other vegetables", 736)
+    assert found[0]["distance"] == pytest.approx(1 - 736 / (2513 * 1903) ** 0.5)

@@ -26,7 +26,7 @@ def test_odd_tables_have_similar_rows(name):
         .set("Column to predict", NOTHING)
     )
     rows = TABLES[name].count("\n") - 1
-    assert len(pd.read_csv(io.BytesIO(tab.download("Download (CSV)")))) == min(rows, 10)
+    assert len(pd.read_csv(io.BytesIO(tab.download("Download (CSV)")))) == min(rows - 1, 10)
     assert len(tab.choose(tab="every").rows("neighbour")) == rows * min(rows - 1, 10)
 
 

@@ -74,10 +74,10 @@ def show_similar(context: Context) -> None:
     with side:
         _look_up(context, question)
         if question.own_row is None:
-            st.caption("Or type a row, or click a point.")
+            st.caption("A typed row. Look another up, or click a point.")
         else:
             st.caption(
-                f"{plain(row_title(dataset, question.own_row))} of the file. Edit it to try a new row."
+                f"{plain(row_title(dataset, question.own_row))} of the file. Edit it, or click a point."
             )
         row_inputs(context, question)
     with result:

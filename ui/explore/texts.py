@@ -16,7 +16,7 @@ from ui.colours import GREY, class_colour
 MOST_LISTED = 30
 LETTERS_IN_VIEW, MOST_LETTERS = 240, 4_000
 _STYLE = """<style>
-.knn-texts { max-height: 440px; overflow: hidden auto; margin: 0; padding: 0 !important; }
+.knn-texts { max-height: 560px; overflow: hidden auto; margin: 0; padding: 0 !important; }
 .knn-texts div { overflow-wrap: anywhere; }
 .knn-texts li { display: block; margin: 0 0 .45rem !important; padding: 0 .4rem 0 .6rem; }
 .knn-texts small, .knn-texts summary { opacity: .7; font-size: .8rem; }

@@ -53,6 +53,8 @@ def _key(context: Context, column: int) -> str:
 def current_question(context: Context) -> Question:
     contents, choices = context.in_use.contents, context.choices
     training, clicked = contents.dataset, row_at(context.dataset, choices, "line")
+    if clicked is None and not training.target_name:
+        clicked = 0  # nobody looks for the rows that are like a made-up one
     start = remember("table.typical", None, lambda: _typical(context))
     start = start if clicked is None else training.values[clicked]
     values, categories, problems = start.copy(), list(training.categories), {}
