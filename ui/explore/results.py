@@ -24,6 +24,7 @@ from ui.explore.axes import close_up_control, view_controls
 from ui.explore.context import Context, line_of, note_sample, row_at, row_title
 from ui.explore.texts import show_texts
 from ui.explore.why import show_answer, show_doubts, show_reasons
+from ui.memo import remember
 from ui.plot import Click, plot
 from ui.risk import priced, show_catch, show_risk
 from ui.rows import MOST_CELLS_LISTED, row_list
@@ -38,7 +39,7 @@ PICTURE_HEIGHT = 440
 
 @dataclass(frozen=True, eq=False)
 class Answered:
-    name: str  # keeps the hold-out's charts apart from the second file's
+    name: str  # keeps the hold-out's charts and results apart from the second file's
     model: Model
     predictions: Predictions
     rows: Dataset  # as the model takes them; `predictions.rows` has the names to display
@@ -126,7 +127,11 @@ def _show_list(answered: Answered, lit: np.ndarray | None) -> None:
     rows = chosen[: min(MOST_LISTED, MOST_CELLS_LISTED // len(test.columns))]
     listed = test.take(rows)
     true = {"true": decoded(listed.target, test.classes)} if test.answered.any() else {}
-    answers = predictions.columns(rows, len(test.classes or ()) <= MOST_PROBABILITIES_LISTED)
+    answers = remember(  # the probabilities cost a search
+        f"table.{answered.name}.listed",
+        (predictions, rows.tobytes()),
+        lambda: predictions.columns(rows, len(test.classes or ()) <= MOST_PROBABILITIES_LISTED),
+    )
     leading = side_by_side(row_names(listed), true, answers)
     frame = side_by_side(leading, feature_columns(listed))
 

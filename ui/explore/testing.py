@@ -142,6 +142,6 @@ def show_second_file(context: Context) -> None:
         return side_by_side(own, {"true": decoded(shown.target[chosen], shown.classes)} if is_renamed else {})
 
     answered = Answered(
-        "file", in_use.model, predictions, queries.dataset, cells, source.choices, queries.is_training
+        "second", in_use.model, predictions, queries.dataset, cells, source.choices, queries.is_training
     )
     show_results(context, answered, st.columns(WIDTHS, gap="medium") if len(predictions.tested) else None)
