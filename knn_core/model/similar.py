@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,33 +12,17 @@ import pyarrow.compute as pc
 from knn_core import limits
 from knn_core.dataset import DATE, TEXT, Dataset
 from knn_core.errors import InputError
-from knn_core.features import Features
+from knn_core.model.fitted import Fitted
 from knn_core.model.frames import MISSING_CATEGORY, decoded, feature_columns, number_text, side_by_side
-from knn_core.model.knn import KNN
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import Index, Searchable
 from knn_core.search.grouping import Groups
 from knn_core.search.searchable import nearest_rows
-from knn_core.settings import Settings
 from knn_core.tables import Queries
 from knn_core.wording import MOST_LISTED, listing, quote, shorten
 
 NO_ROW = -1
 MOST_DESCRIBED = 200  # a longer list of queries gets ids and distances alone
-
-
-class Fitted(Protocol):
-    """What this module needs of a `Model`."""
-
-    @property
-    def training(self) -> Dataset: ...
-    @property
-    def settings(self) -> Settings: ...
-    @property
-    def features(self) -> Features: ...
-    @property
-    def knn(self) -> KNN: ...
-    def named(self, rows: Dataset) -> Dataset: ...
 
 
 def row_ids(rows: Dataset) -> pa.Array:

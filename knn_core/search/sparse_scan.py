@@ -31,7 +31,7 @@ _CANCELLED = 1e-3  # a smaller share of the sizes than this is measured again
 _MARGIN = Margin(squared=False, growth=1 + 4 * TOLERANCE, ceiling=1e300)
 # Common columns are read in tiles of points, and a tile serves a few queries while it is in the cache.
 TILE = 32
-_MOST_QUERIES, _MOST_TOTALS = 128, 2_000_000
+_MOST_QUERIES, _MOST_TOTALS = 128, 6_500_000
 
 
 class Rows(NamedTuple):
