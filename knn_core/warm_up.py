@@ -21,16 +21,15 @@ def warm_up() -> None:
     search.warm_up()
     forest = Model.fit(model.training, Settings(weights="gaussian", recipe=Recipe()))
     forest.why(model.training.take(slice(1)))
-    texts = Dataset(
-        np.arange(2.0)[:, None],
-        np.arange(2, dtype=np.int32),
-        ("A", "B"),
-        ("text",),
-        (("one", "two"),),
-        kinds=(TEXT,),
-    )
+
+
+def warm_up_text() -> None:
+    """Apart from the rest, since it loads scikit-learn: 50 MB that a server without texts never needs."""
+    values, target = np.arange(2.0)[:, None], np.arange(2, dtype=np.int32)
+    texts = Dataset(values, target, ("A", "B"), ("text",), (("one", "two"),), kinds=(TEXT,))
     Model.fit(texts, Settings(recipe=Recipe("terms"))).vote(texts)
 
 
 if __name__ == "__main__":
     warm_up()
+    warm_up_text()
