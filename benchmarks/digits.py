@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from knn_core.digits.sets import (
     labels_of,
     no_digits,
 )
+from knn_core.features.reranking import _known_squares
 from knn_core.features.shapes import Shapes, _known_shapes
 from knn_core.model.digits import SETTINGS, corrected, explain_digit, read_digits
 from knn_core.model.pipeline import Model
@@ -104,6 +106,11 @@ def answer_drawing(corrections: Dataset) -> None:
     explain_digit(corrected(built_in_model(), corrections), drawn)
 
 
+def afresh(job: Callable[[], object]) -> None:
+    _known_squares.clear()  # or every round after the first would skip the warping
+    job()
+
+
 def read_book(data: bytes, pixels: bool) -> None:
     _known_shapes.clear()  # or every round after the first would find them computed
     errors(*training_and_test(data), pixels)
@@ -124,7 +131,7 @@ def timing_rows(reference: Path) -> Iterator[tuple[str, str]]:
         "a new process: `digits phone_photo.jpg`": lambda: subprocess.check_output([*command, phone_photo]),
     }
     for name, job in jobs.items():
-        yield name, f"{1000 * best_of(job):,.0f}"
+        yield name, f"{1000 * best_of(partial(afresh, job)):,.0f}"
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ distance from a query, whatever k is asked for.
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,10 @@ SHORTLIST = 32
 # The Manhattan distance between two shapes is about this many times the Euclidean.
 _MANHATTAN = 8.5
 _QUERIES_AT_ONCE, _MAPS_AT_ONCE = 64, 256
+_LISTS_KEPT = 30_000  # about 12 MB
+
+# By a digest of a query and its shortlist. A correction changes few of those, so few are warped again.
+_known_squares: dict[bytes, bytes] = {}
 
 
 class Blend(NamedTuple):
@@ -85,17 +91,19 @@ class RerankedIndex:
             for first in range(0, len(block.queries), _QUERIES_AT_ONCE)
         ]
         blocks.clear()
+        shortlists = [self._shortlists(part, queries) for part in parts]
         is_needed = np.zeros(len(self.counts), bool)
-        for part in parts:
-            is_needed[part.points[self._is_shortlisted(part)]] = True
+        for lists in shortlists:
+            for points in compress(lists.points, lists.is_new):
+                is_needed[points] = True
         maps = _maps_of(self.bits[self._row_of_point[is_needed]], part_of(progress, 1, 3))
         map_of_point = is_needed.cumsum() - 1
         unit = _MANHATTAN if self.metric == "manhattan" else 1
 
-        def measure(part: Neighbours) -> None:
-            is_listed, distances = self._is_shortlisted(part), part.distances.copy()
-            pairs = np.column_stack([_owners(part), map_of_point[part.points]])[is_listed]
-            warped = warped_squares(edge_maps(queries[part.queries]), maps, pairs) * unit**2
+        def measure(number: int) -> None:
+            part, lists = parts[number], shortlists[number]
+            is_listed, distances = lists.is_listed, part.distances.copy()
+            warped = lists.squares(queries[part.queries], maps, map_of_point) * unit**2
             plain = distances[is_listed]
             blended = np.sqrt(self.blend.shape * plain**2 + self.blend.warped * warped)
             distances[is_listed] = np.minimum(plain, blended)
@@ -104,7 +112,16 @@ class RerankedIndex:
             kept = np.add.reduceat(self._is_within(ranked, k), ranked.starts, dtype=np.int64)
             consume(ranked._replace(stops=ranked.starts + kept))
 
-        run_tasks(measure, parts, part_of(progress, 2, 3))
+        run_tasks(measure, range(len(parts)), part_of(progress, 2, 3))
+
+    def _shortlists(self, found: Neighbours, queries: np.ndarray) -> "_Shortlists":
+        is_listed = self._is_shortlisted(found)
+        points = np.split(found.points[is_listed], is_listed.cumsum()[found.stops[:-1] - 1])
+        keys = [
+            sha256(query.tobytes() + self.bits[self._row_of_point[its_points]].tobytes()).digest()
+            for query, its_points in zip(queries[found.queries], points, strict=True)
+        ]
+        return _Shortlists(is_listed, points, keys, list(map(_known_squares.get, keys)))
 
     def _is_shortlisted(self, found: Neighbours) -> np.ndarray:
         """A query that is itself an example gets one more, so that leaving it out leaves a full list."""
@@ -116,6 +133,35 @@ class RerankedIndex:
         before = rows[found.starts] - self.counts[found.points[found.starts]]
         kth = np.minimum(rows.searchsorted(before + k), found.stops - 1)
         return found.distances <= found.distances[kth][_owners(found)] * (1 + TOLERANCE)
+
+
+class _Shortlists(NamedTuple):
+    """Of some queries, with the squared warped distances that are known already."""
+
+    is_listed: np.ndarray  # for each of their neighbours
+    points: list[np.ndarray]
+    keys: list[bytes]
+    known: list[bytes | None]
+
+    @property
+    def is_new(self) -> list[bool]:
+        return [squares is None for squares in self.known]
+
+    def squares(self, queries: np.ndarray, maps: np.ndarray, map_of_point: np.ndarray) -> np.ndarray:
+        """From each query's packed bitmap to its listed points, one list after another."""
+        known = list(self.known)
+        if new := np.flatnonzero(self.is_new).tolist():
+            lists = [self.points[query] for query in new]
+            lengths = list(map(len, lists))
+            pairs = np.column_stack(
+                [np.arange(len(new)).repeat(lengths), map_of_point[np.concatenate(lists)]]
+            )
+            measured = warped_squares(edge_maps(queries[new]), maps, pairs)
+            if len(_known_squares) > _LISTS_KEPT:
+                _known_squares.clear()
+            for query, squares in zip(new, np.split(measured, np.cumsum(lengths)[:-1]), strict=True):
+                known[query] = _known_squares[self.keys[query]] = squares.tobytes()
+        return np.frombuffer(b"".join(filter(None, known)))
 
 
 def _some(found: Neighbours, chosen: slice) -> Neighbours:

@@ -9,6 +9,7 @@ from knn_core.digits.files.loading import Edit, load_inputs
 from knn_core.digits.files.sources import chosen_files
 from knn_core.digits.sets import built_in_digits, coded_like, digit_set, joined, labels_of, updated
 from knn_core.evaluation.metrics import results_of
+from knn_core.features import reranking
 from knn_core.model.digits import (
     SETTINGS,
     corrected,
@@ -112,3 +113,15 @@ def test_the_map_places_an_example_on_its_own_point(names):
     examples = joined(*(drawn(name, name) for name in names))
     layout = digit_map(Model.fit(examples, SETTINGS))
     assert layout.place(examples)[layout.target] == pytest.approx(layout.points, abs=1e-5)
+
+
+def test_after_a_correction_few_digits_are_warped_again_and_the_answers_are_the_same(monkeypatch):
+    examples, test = (built_in_digits().take(slice(first, None, step)) for first, step in [(0, 5), (1, 50)])
+    model, warped = Model.fit(examples, SETTINGS), []
+    read_digits(model, test)
+    model, warp = corrected(model, drawn("7", "x")), reranking.warped_squares
+    monkeypatch.setattr(reranking, "warped_squares", lambda *args: warped.append(len(args[0])) or warp(*args))
+    again = read_digits(model, test).votes
+    assert 0 < sum(warped) < len(test) / 5
+    monkeypatch.setattr(reranking, "_known_squares", {})
+    np.testing.assert_equal(tuple(again), tuple(read_digits(model, test).votes))
