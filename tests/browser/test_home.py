@@ -35,7 +35,7 @@ def test_the_result_comes_first_on_a_laptop_and_on_a_phone(visit, path):
 
 
 def test_a_link_opens_its_page_on_a_fresh_server(visit):
-    with serving() as fresh:
+    with serving(env={"STREAMLIT_SERVER_FILE_WATCHER_TYPE": "auto"}) as fresh:  # as on Community Cloud
         visitor = visit("k_sweep?data=iris", base=fresh.url)
         expect(visitor.page).to_have_title("k sweep · kNN Workbench")
         expect(visitor.page.locator(".st-key-menu a")).to_have_count(4)

@@ -137,9 +137,13 @@ def _moves(visitor, chance):
 
 
 def test_after_a_random_walk_the_screen_is_what_its_link_opens(visit):
-    chance, visitor = random.Random(0), visit("explore?data=iris&plot=2D")
-    for step in range(24):
+    chance, visitor = random.Random(0), visit("?data=iris&plot=2D").go("Explore")
+    for _ in range(2):
+        for _ in range(7):
+            chance.choice(_moves(visitor, chance))()
+            visitor.settle()
+        visitor.go("Explore" if "k_sweep" in visitor.page.url else "k sweep")
         chance.choice(_moves(visitor, chance))()
-        visitor.settle()
-        if step % 8 == 7:
-            assert_is_its_link(visit, visitor)
+        if visitor.settle().page.evaluate("navigation.canGoBack"):
+            visitor.back()
+        assert_is_its_link(visit, visitor)
