@@ -93,7 +93,7 @@ def _query() -> primer.Point:
 
 
 def show_home() -> None:
-    words, picture = st.columns(2, gap="large", vertical_alignment="center")
+    words, picture = st.columns(2, gap="medium", vertical_alignment="center")
     with words:
         st.markdown(
             "To classify something new, find the **k** known examples that are most like it, and "

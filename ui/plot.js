@@ -20,7 +20,7 @@ function template(style) {
   const axis = { gridcolor: grid, zerolinecolor: grid, linecolor: grid, automargin: true, ticks: "", title: { standoff: 8 } };
   // 3D grids take no transparency.
   const wall = parseInt(theme("text-color").slice(1, 3), 16) > 128 ? "#4a4f58" : "#d5d8dc";
-  const sceneAxis = { gridcolor: wall, zeroline: false, showspikes: false, nticks: 6, tickfont: { size: 11 } };
+  const sceneAxis = { gridcolor: wall, zeroline: false, showspikes: false, nticks: 6, tickfont: { size: 11 }, title: { font: { size: 13 } } };
   return {
     layout: {
       font: { color: theme("text-color"), family: theme("font"), size: 13 },

@@ -96,8 +96,8 @@ def _columns() -> Frame:
     """The result comes first, so that it does on a phone. Wider screens put it on the right."""
     with st.container(key="frame"):
         result, side = st.container(key="result"), st.container(key="side")
-    result.html('<a class="knn-narrow" href="#settings">Data and settings ↓</a>')
-    side.html('<div id="settings"></div>')
+    result.html('<a class="knn-narrow" id="result" href="#settings">Data and settings ↓</a>')
+    side.html('<a class="knn-narrow" id="settings" href="#result">The result ↑</a>')
     return Frame(side, result)
 
 

@@ -134,7 +134,7 @@ def neighbourhood(view: View, why: Neighbourhood, clickable: bool = False) -> li
     spokes = np.stack([np.broadcast_to(centre, voters.shape), voters, gaps], axis=1).reshape(
         -1, len(view.axes)
     )
-    ends: Trace = {"size": _size(view, 13), "opacity": 1, "line": {"color": INK, "width": 1}}
+    ends: Trace = {"size": _size(view, 11), "opacity": 1, "line": {"color": INK, "width": 1}}
     if training.classes is None:
         ends |= {"color": training.target[why.listed], "coloraxis": "coloraxis"}
     else:

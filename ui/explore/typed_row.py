@@ -47,7 +47,7 @@ def _typical(context: Context) -> np.ndarray:
 
 
 def _key(context: Context, column: int) -> str:
-    return TYPED + context.in_use.contents.dataset.columns[column]
+    return TYPED + context.dataset.columns[column]
 
 
 def current_question(context: Context) -> Question:

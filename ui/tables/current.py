@@ -191,6 +191,8 @@ def table_picker(frame: Frame) -> InUse:
     workspace().hold(TABLE, Private(what, not own.is_saved) if own else None)
     with frame.side.container():
         source = _source_select(tables)
+        if tables.arrival:  # on a phone the reason is far above
+            st.html('<a class="knn-narrow" href="#result"><b>That file was refused.</b> See why ↑</a>')
         edited = tables.arrival or source
         if edited:
             _target_select(edited if edited.parsed else source or edited)
