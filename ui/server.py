@@ -105,7 +105,11 @@ def compile_in_background() -> None:
         from knn_core.warm_up import warm_up
         from ui.tables.catalogue import read_hosted
 
-        read_hosted()
-        warm_up()
+        try:
+            read_hosted()
+            warm_up()
+        except RuntimeError:
+            if threading.main_thread().is_alive():  # else the server was stopped, and its pool with it
+                raise
 
     threading.Thread(target=load_and_compile, name="knn-warm-up", daemon=True).start()

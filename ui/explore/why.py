@@ -50,7 +50,8 @@ def show_doubts(why: Explanation) -> None:
 def _influence_bar(why: Explanation, training: Training, each: Influence, largest: float) -> Bar:
     classes, typical = why.training.classes, "no text"
     if not np.isnan(each.typical):
-        typical = show_values(training, each.column, [float(f"{each.typical:.10g}")])[0] or "missing"
+        rounded = round(each.typical) if abs(each.typical) >= 1_000 else float(f"{each.typical:.4g}")
+        typical = show_values(training, each.column, [rounded])[0] or "missing"
     if classes is None:
         figure, outcome = f"{'+' * (each.change > 0)}{number_text(each.change)}", number_text(each.predicted)
     else:
