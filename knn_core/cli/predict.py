@@ -89,11 +89,8 @@ def _answer_fields(predictions: Predictions) -> dict[str, object]:
             values[row] = None
         return values
 
-    classes, margins, predicted = (
-        predictions.model.training.classes,
-        predictions.model.margins,
-        predictions.predicted,
-    )
+    classes, margins = predictions.model.training.classes, predictions.model.margins
+    predicted = predictions.predicted
     fields: dict[str, object] = {"predictions": per_row(decoded(predicted, classes).tolist())}
     if predictions.probabilities.size:
         fields |= {"classes": classes, "probabilities": per_row(predictions.probabilities.tolist())}

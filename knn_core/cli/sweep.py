@@ -16,7 +16,7 @@ from knn_core.evaluation import Job, Plan, Study, run_study
 from knn_core.evaluation.wording import describe
 from knn_core.export.script import python_script
 from knn_core.runtime.files import write_file
-from knn_core.wording import aligned
+from knn_core.wording import aligned, count_of
 
 MOST_WEIGHTS_PRINTED = 20
 
@@ -113,12 +113,9 @@ def _fields(study: Study, show_k: int | None) -> dict[str, object]:
 
 def _lines(study: Study, show_k: int | None) -> Iterator[str]:
     curve, columns = study.curve, study.text_columns()
-    yield (
-        "Model: "
-        + "tuned anew in each split, from " * study.job.tune
-        + describe(study.job.settings, study.sweep.dataset)
-    )
-    yield f"Tested by {study.tested_by}: {study.sweep.tested:,} answers"
+    model = describe(study.job.settings, study.sweep.dataset)
+    yield f"Model: tuned anew in each split, from {model}" if study.job.tune else f"Model: {model}"
+    yield f"Tested by {study.tested_by}: {count_of(study.sweep.tested, 'answer')}"
     yield ""
     yield from aligned(list(columns), zip(*columns.values(), strict=True))
     yield ""

@@ -57,8 +57,10 @@ class Noise:
     def standard_error(self, pulls: np.ndarray) -> float:
         """Of a score with these `Score.pulls`."""
         units, factor = self._units
-        squares = np.bincount(units, pulls) ** 2
-        squares = np.sort(squares[squares > 0])  # so that rounding in the sum is the same for any row order
+        # Sorted, so that rounding in the sums is the same for any row order.
+        order = slice(None) if self.clusters is None else np.argsort(pulls)
+        squares = np.bincount(units[order], pulls[order]) ** 2
+        squares = np.sort(squares[squares > 0])
         return float(np.sqrt(squares.sum() * factor) / len(self.rows))
 
 
@@ -94,8 +96,8 @@ class Curve:
 
     @property
     def doubt(self) -> tuple[str, ...]:
-        guessing = f"blind guessing, which scores {self.scorer.text(self.baseline)}"
-        return () if self.beats_baseline else (f"That is not clearly better than {guessing}.",)
+        guessing = f"blind guessing, whose {self.scorer.name} is {self.scorer.text(self.baseline)}"
+        return () if self.beats_baseline else (f"The model is not clearly better than {guessing}.",)
 
 
 def _band(

@@ -29,6 +29,7 @@ TARGET_BINS = 4
 MOST_ROWS_IN_FOLDS = 50_000  # beyond, one hold-out is enough to compare two ways of splitting
 KS_TRIED = 20
 MUCH_WORSE, CLEARLY = 1.15, 1.64  # as a factor, and in standard errors
+LOOKS_LIKE = {"time": ("a time", "the latest fifth of the rows"), "group": ("a subject", "new subjects")}
 
 
 def warnings_for(dataset: Dataset, plan: Plan) -> tuple[str, ...]:
@@ -36,21 +37,14 @@ def warnings_for(dataset: Dataset, plan: Plan) -> tuple[str, ...]:
 
 
 def notes_for(dataset: Dataset, plan: Plan) -> Iterator[str]:
-    if (
-        plan.kind == "folds"
-        and (folds := plan.count(dataset) // plan.repeats) < plan.folds
-        and dataset.times is None
-    ):
+    folds = plan.count(dataset) // plan.repeats
+    if plan.kind == "folds" and dataset.times is None and folds < plan.folds:
         units = "rows" if dataset.groups is None else "groups"
         yield f"The folds were lowered from {plan.folds} to {folds}, the number of {units}."
     if plan.kind in ("folds", "loo") and dataset.classes is not None:
-        lone = np.flatnonzero(np.bincount(dataset.target) == 1)
-        if len(lone):
-            which = (
-                f"The class {dataset.classes[lone[0]]!r} has"
-                if len(lone) == 1
-                else f"{len(lone):,} classes have"
-            )
+        lone = [dataset.classes[code] for code in np.flatnonzero(np.bincount(dataset.target) == 1)]
+        if lone:
+            which = f"The class {lone[0]!r} has" if len(lone) == 1 else f"{len(lone):,} classes have"
             yield f"{which} a single row, which is always wrong when tested: no other row can vote for it."
 
 
@@ -165,9 +159,7 @@ def _is_clearly_worse(strict: Curve, shuffled: Curve) -> bool:
 
 
 def _both_figures(name: str, role: str, shuffled: Curve, strict: Curve) -> str:
-    kind, new = (
-        ("a time", "the latest fifth of the rows") if role == "time" else ("a subject", "new subjects")
-    )
+    kind, new = LOOKS_LIKE[role]
     flattered, fair = (shuffled.scorer.text(curve.at(curve.best_k)) for curve in (shuffled, strict))
     return (
         f"{name} looks like {kind}. At k = {shuffled.best_k}, untuned, the {shuffled.scorer.name} is "

@@ -74,6 +74,7 @@ def adjusted(model: Model, k: int, held: Sweep | None = None, progress: Progress
             threshold = thresholds_from_costs(model, [k], held).item()
             model = replace(model, decision=replace(model.decision, threshold=threshold))
         elif held:
-            margins = Margins.fit(held.true, held.at(min(k, held.ks[-1])), held.noise.clusters)
+            times = None if held.dataset.times is None else held.dataset.times[held.rows]
+            margins = Margins.fit(held.true, held.at(min(k, held.ks[-1])), held.noise.clusters, times)
             model = replace(model, margins=margins)
     return model

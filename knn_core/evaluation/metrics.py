@@ -229,7 +229,7 @@ class Results:
     def caught(self) -> str:
         rows, name = np.count_nonzero(self.is_positive), self.classes[self._positive]
         return (
-            f"It catches {self.caught_rows:,} of the {rows:,} rows of class {quote(name)}, "
+            f"It catches {self.caught_rows:,} of the {count_of(rows, 'row')} of class {quote(name)}, "
             f"with {count_of(self.false_alarms, 'false alarm')} among the other {self.tested - rows:,}."
         )
 

@@ -153,19 +153,17 @@ def cross_validate(
     predicted, risks = (
         _joined([block[: len(usable)] for block in blocks]) for blocks in zip(*answers, strict=True)
     )
-    notes, crossed = lowered_k(ks[-1], most_training)[1], plan.kind == "loo" or len(sizes) > 1
-    guessed = np.repeat(guesses, sizes)
     return Sweep(
         dataset,
         usable,
         np.concatenate(rows),
         predicted,
-        guessed,
-        sizes,
-        notes,
-        crossed,
-        decision,
-        risks if decision else None,
+        guessed=np.repeat(guesses, sizes),
+        split_sizes=sizes,
+        notes=lowered_k(ks[-1], most_training)[1],
+        crossed=plan.kind == "loo" or len(sizes) > 1,
+        decision=decision,
+        risks=risks if decision else None,
     )
 
 
@@ -182,9 +180,8 @@ def _answer(
     queries = len(model.training if rows is None else rows)
     predicted = np.empty((queries, len(ks)), _answer_type(model.training))
     risks = np.empty((queries, len(ks) if model.decision else 0), np.float32)
-    threshold = (
-        thresholds_from_costs(model, ks) if model.decision and model.decision.costs else model.threshold
-    )
+    has_costs = model.decision and model.decision.costs
+    threshold = thresholds_from_costs(model, ks) if has_costs else model.threshold
 
     def keep(queries: np.ndarray, block: Answers, shares: np.ndarray) -> None:
         predicted[queries] = decide(block, model.positive, threshold)

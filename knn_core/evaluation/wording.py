@@ -31,9 +31,10 @@ def describe(settings: Settings, training: Dataset | None = None) -> str:
         parts = [CHOICE_NAMES["cosine"], CHOICE_NAMES[settings.weights], "terms weighted by TF-IDF"]
     elif training is not None and training.holds_bitmaps:
         parts[-1] = "compared by " + ("shape" if BITMAP in training.kinds else "pixels")
-    parts += ["balanced classes"] * settings.balanced + ["values clipped"] * (
-        settings.clip and not settings.learns
-    )
+    if settings.balanced:
+        parts.append("balanced classes")
+    if settings.clip and not settings.learns:
+        parts.append("values clipped")
     return ", ".join(parts)
 
 

@@ -43,9 +43,8 @@ class Drawing(Chart):
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_LISTED]) + f" and {len(names) - MOST_LISTED:,} more" * (
-        len(names) > MOST_LISTED
-    )
+    listed, more = ", ".join(names[:MOST_LISTED]), len(names) - MOST_LISTED
+    return f"{listed} and {more:,} more" if more > 0 else listed
 
 
 def _facts(origin: Origin, study: Study) -> dict[str, str]:
@@ -78,10 +77,10 @@ def html_report(origin: Origin, study: Study, k: int, notes: Sequence[str] = ())
     )
     environment.globals.update(zip=zip, left=LEFT, right=RIGHT, top=TOP, bottom=BOTTOM, green=AS_GOOD_COLOUR)
     template = environment.from_string(Path(__file__).with_suffix(".html.jinja").read_text(encoding="utf-8"))
+    doing = "Reading" if dataset.holds_bitmaps else f"Predicting {dataset.target_name} from"
+    is_model = isinstance(origin, TableOrigin) and origin.is_model
     return template.render(
-        title=f"Reading {origin.name}"
-        if dataset.holds_bitmaps
-        else f"Predicting {dataset.target_name} from {origin.name}",
+        title=f"{doing} {origin.name}",
         conclusion=study.conclusion,
         warnings=[*study.curve.doubt, *study.warnings],
         standings=study.standings,
@@ -93,7 +92,5 @@ def html_report(origin: Origin, study: Study, k: int, notes: Sequence[str] = ())
         k=k,
         confusion=confusion,
         weights=study.heaviest_features(MOST_LISTED),
-        command=None
-        if isinstance(origin, TableOrigin) and origin.is_model
-        else command_line(origin, study.job),
+        command=None if is_model else command_line(origin, study.job),
     )

@@ -74,6 +74,14 @@ def side_by_side(*parts: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def without_noise(numbers: np.ndarray) -> np.ndarray:
+    """To 14 digits, so that a mean is written as 51.2 and not as 51.20000000000001."""
+    with np.errstate(all="ignore"):
+        decimals = 13 - np.floor(np.log10(np.abs(numbers)))
+        scale, is_exact = 10.0**decimals, (decimals >= 0) & (decimals <= 22)
+        return np.where(is_exact, np.rint(numbers * scale) / scale, numbers)
+
+
 def number_text(number: float) -> str:
     """About five significant digits, with no exponent for everyday sizes."""
     return f"{number:,.0f}" if 1e4 <= abs(number) < 1e15 else f"{number:,.5g}"

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 
 COVERAGE = 0.9
+FEWEST_MISSES = round(2 / (1 - COVERAGE)) - 1  # from which the extremes cover enough
+LATEST_SHARE = 0.2
 # Large answers often miss by more than small ones, so each range of answers gets margins of its own.
 MOST_RANGES, MISSES_PER_RANGE = 5, 200
 
@@ -21,29 +23,46 @@ class Margins:
             raise ValueError("each range needs its margins")
 
     @classmethod
-    def fit(cls, true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray | None = None) -> Self | None:
+    def fit(
+        cls,
+        true: np.ndarray,
+        predicted: np.ndarray,
+        clusters: np.ndarray | None = None,
+        times: np.ndarray | None = None,
+    ) -> Self | None:
         """None if the misses are too few to promise anything. `clusters` are the rows' groups or periods."""
-        for ranges in range(min(max(len(true) // MISSES_PER_RANGE, 1), MOST_RANGES), 0, -1):
-            edges = np.quantile(predicted, np.arange(1, ranges) / ranges)
-            range_of_row = np.searchsorted(edges, predicted)
-            # Equal answers can leave a range nearly empty.
-            if ranges == 1 or np.bincount(range_of_row, minlength=ranges).min() >= MISSES_PER_RANGE / 2:
-                break
-        ends, widening = [], 1.0 if clusters is None else _widening(true - predicted, clusters)
-        for number in range(ranges):
-            misses = np.sort((true - predicted)[range_of_row == number])
-            # A new miss is as likely as any of these to take each place in their order.
-            place = ceil((len(misses) + 1) * (1 + COVERAGE) / 2 - 1e-9)
-            if place > len(misses):
-                return None
-            low, high = float(misses[-place]), float(misses[place - 1])
-            more = (widening - 1) * (high - low) / 2
-            ends.append((low - more, high + more))
-        return cls(tuple(edges.tolist()), tuple(ends))
+        misses, edges = true - predicted, _edges(predicted)
+        if len(misses) < FEWEST_MISSES:
+            return None
+        range_of_row = np.searchsorted(edges, predicted)
+        low, high = np.array([_ends(misses[range_of_row == number]) for number in range(len(edges) + 1)]).T
+        if clusters is not None:
+            more = (_widening(misses, clusters) - 1) * (high - low) / 2
+            low, high = low - more, high + more
+        if times is not None:  # where misses grow with time, only the latest tell of the next
+            count = max(round(LATEST_SHARE * len(times)), FEWEST_MISSES)
+            latest = _ends(misses[times >= np.sort(times)[-count]])
+            low, high = np.minimum(low, latest[0]), np.maximum(high, latest[1])
+        return cls(tuple(edges.tolist()), tuple(zip(low.tolist(), high.tolist(), strict=True)))
 
     def around(self, predicted: np.ndarray) -> np.ndarray:
         """(rows, 2) The low and the high end."""
         return predicted[:, None] + np.array(self.ends)[np.searchsorted(self.edges, predicted)]
+
+
+def _edges(predicted: np.ndarray) -> np.ndarray:
+    for ranges in range(min(len(predicted) // MISSES_PER_RANGE, MOST_RANGES), 1, -1):
+        edges = np.quantile(predicted, np.arange(1, ranges) / ranges)
+        # Equal answers can leave a range nearly empty.
+        if np.bincount(np.searchsorted(edges, predicted), minlength=ranges).min() >= MISSES_PER_RANGE / 2:
+            return edges
+    return np.empty(0)
+
+
+def _ends(misses: np.ndarray) -> np.ndarray:
+    """The low and the high one. A new miss is as likely as any of these to take each place in their order."""
+    place = ceil((len(misses) + 1) * (1 + COVERAGE) / 2 - 1e-9)
+    return np.sort(misses)[[-place, place - 1]]
 
 
 def _widening(misses: np.ndarray, clusters: np.ndarray) -> float:

@@ -180,7 +180,7 @@ def _array(content: bytes, dtype: np.dtype, name: str) -> np.ndarray:
     if is_fortran or not {stored.kind, dtype.kind} <= set("biuf"):
         raise ValueError("an array does not hold plain numbers")
     limits.CELLS.check(prod(shape) * dtype.itemsize / np.dtype(float).itemsize, name)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         return np.frombuffer(content, stored, offset=stream.tell()).reshape(shape).astype(dtype)
 
 
@@ -236,7 +236,7 @@ def _check_state(state: State, name: str) -> None:
         not training.holds_bitmaps or (len(training.columns) == 1 and bool(classes)),
         len(set(classes)) == len(classes),
         len(state.labels) in (0, len(classes)),
-        0 <= state.corrections <= len(training),
+        0 <= state.corrections < len(training),
         state.decision is None or state.decision.positive in classes,
         state.margins is None or not classes,
     )

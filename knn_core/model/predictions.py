@@ -9,7 +9,7 @@ import numpy as np
 
 from knn_core import limits
 from knn_core.dataset import UNKNOWN_CLASS, Dataset
-from knn_core.model.frames import decoded
+from knn_core.model.frames import decoded, without_noise
 from knn_core.model.intervals import COVERAGE
 from knn_core.model.state import State
 from knn_core.model.voting import Answers
@@ -84,12 +84,13 @@ class Predictions:
     ) -> dict[str, Any]:
         """The answers, to set beside the rows."""
         predicted, classes = self.predicted[rows], self.rows.classes
-        columns = {"predicted": decoded(predicted, classes)}
-        if self.model.margins:
-            low, high = self.model.margins.around(predicted).T
-            columns |= {f"{COVERAGE:.0%} from": low, f"{COVERAGE:.0%} to": high}
+        flag = {"flag": decoded(self.flags[rows], _FLAG_TEXTS)}
         if classes is None:
-            return columns | {"flag": decoded(self.flags[rows], _FLAG_TEXTS)}
+            numbers = {"predicted": predicted}
+            if self.model.margins:
+                low, high = self.model.margins.around(predicted).T
+                numbers |= {f"{COVERAGE:.0%} from": low, f"{COVERAGE:.0%} to": high}
+            return {name: without_noise(column) for name, column in numbers.items()} | flag
 
         shares = np.empty((len(predicted), 0))
         if with_probabilities or self.model.threshold is not None:
@@ -98,7 +99,7 @@ class Predictions:
         own = np.where(predicted == self.answers.predicted[rows, 0], self.answers.share[rows, 0], np.nan)
         if shares.shape[1]:
             own = shares[np.arange(len(shares)), predicted]
-        columns |= {"vote share": own.astype(float).round(4), "flag": decoded(self.flags[rows], _FLAG_TEXTS)}
+        columns = {"predicted": decoded(predicted, classes), "vote share": own.astype(float).round(4), **flag}
         if with_probabilities:
             columns |= {
                 f"probability of {name}": share for name, share in zip(classes, shares.T, strict=False)

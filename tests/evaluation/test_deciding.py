@@ -175,3 +175,19 @@ def test_naming_the_saved_class_again_keeps_its_threshold(tmp_path, monkeypatch,
     for name, threshold in ("YES", 0.2), ("no", None):
         assert main(["predict", "-m", "m.knn", "-t", "new.csv", "--positive", name, "--json"]) == 0
         assert json.loads(capsys.readouterr().out)["threshold"] == threshold
+
+
+def test_intervals_follow_misses_that_have_grown_of_late():
+    random, day = np.random.default_rng(0), np.arange(1500)
+    x = random.random(len(day))
+    frame = pd.DataFrame({"x": x, "day": day, "y": x + random.normal(0, np.where(day < 850, 1, 4))})
+    model, new = knn_core.fit(frame[:1000], "y", time="day"), frame[1000:]
+    assert new["y"].between(*model.margins.around(model.predict(new)).T).mean() == pytest.approx(
+        0.9, abs=0.05
+    )
+
+
+@pytest.mark.parametrize(("numbers", "mean"), [((0.1, 0.2), 0.15), ((0, 0), 0), ((1e-40, 1e-40), 1e-40)])
+def test_a_written_answer_has_no_rounding_noise(numbers, mean):
+    model = knn_core.fit(pd.DataFrame({"x": [0, 1], "y": numbers}), "y", task="regression")
+    assert model.answer(model.read({"x": 0}).dataset).columns()["predicted"].tolist() == [mean]
