@@ -31,7 +31,7 @@ _CANCELLED = 1e-3  # a smaller share of the sizes than this is measured again
 _MARGIN = Margin(squared=False, growth=1 + 4 * TOLERANCE, ceiling=1e300)
 # Common columns are read in tiles of points, and a tile serves a few queries while it is in the cache.
 TILE = 32
-_MOST_QUERIES, _MOST_TOTALS = 128, 6_500_000
+_FEWEST_QUERIES, _MOST_QUERIES, _MOST_TOTALS = 8, 128, 6_500_000
 
 
 class Rows(NamedTuple):
@@ -98,7 +98,9 @@ class Postings(NamedTuple):
 
     def work_space(self, queries: int) -> Work:
         points, columns = len(self.sizes), self.common.shape[1] + 1
-        rounds = -(-queries // max(1, min(_MOST_QUERIES, _MOST_TOTALS // points)))
+        # Each query's totals crowd the cache as much as a common column does.
+        most = min(max(columns, _FEWEST_QUERIES), _MOST_QUERIES, _MOST_TOTALS // points + 1)
+        rounds = -(-queries // most)
         together = -(-queries // rounds)
         totals, shape = aligned((together, points), np.float64), (together, columns)
         return Work(totals, np.empty(together, np.int64), np.empty(shape, np.uint64), np.empty(shape))
