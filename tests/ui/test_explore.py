@@ -129,6 +129,13 @@ def test_a_refused_change_can_be_undone(reading):
     assert own(reading).contents.dataset.target_name == "b"
 
 
+def test_choosing_another_table_dismisses_a_refused_file():
+    tab = uploaded("kind,size,class\nA,1,x\nA,2,x\nB,8,x\nB,9,x\n", "explore?tab=values")
+    assert tab.app.error
+    assert not tab.set("Table", "iris").app.error
+    assert tab.control("Column to predict").value == "species"
+
+
 def test_a_missing_code_is_a_gap_with_a_way_back():
     rows = "".join(f"{9999 if n == 3 else 20 + n % 9},{n % 5},{'AB'[n % 2]}\n" for n in range(40))
     tab = uploaded(f"age,x,class\n{rows}", "explore?tab=values&reading=true")

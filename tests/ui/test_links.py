@@ -90,7 +90,9 @@ def test_wrong_values_in_a_link_fall_back_to_the_defaults(wrong):
 def test_a_link_holds_nothing_of_an_upload():
     tab = Tab("explore?tab=regions").upload("table_file", "secret.csv", plants())
     tab.set("Across", "probe c").set("Class to catch", 0).set("Neighbours (k)", 4).choose(tab="ask")
-    tab.set("height", "33").go("k_sweep").set("Column to predict", "soil").go("explore")
+    leaves_out = "leaves out your table, with its typed row and class to catch."
+    assert any(leaves_out in each.proto.body for each in tab.set("height", "33").app.get("html"))
+    tab.go("k_sweep").set("Column to predict", "soil").go("explore")
     assert parse_qs(tab.link.partition("?")[2]) == {"data": ["upload"], "k": ["4"], "tab": ["ask"]}
 
     other = Tab(tab.link)

@@ -6,9 +6,9 @@ from itertools import accumulate
 import streamlit as st
 
 from knn_core.tables import NO_TARGET, Table, dating_names
-from knn_core.wording import count_of, quote
+from knn_core.wording import count_of, listing, quote
 from ui import widgets
-from ui.links import TABLE, UPLOAD
+from ui.links import TABLE, TYPED, UPLOAD
 from ui.memo import forget
 from ui.memory import Claim
 from ui.shell import DIGITS, Frame, Wanting
@@ -16,7 +16,7 @@ from ui.tables import catalogue
 from ui.tables.in_use import MODEL_CHOICES, InUse
 from ui.tables.inputs import file_input, paste_input
 from ui.tables.preview import format_controls, option_select, reading_controls
-from ui.tables.source import BASKETS, Contents, Source
+from ui.tables.source import BASKETS, MODEL_SUFFIX, Contents, Source
 from ui.text import plain, show_notes
 from ui.uploads import Upload, file_chip, left_out_sentence
 from ui.workspace import Choices, Private, workspace
@@ -40,8 +40,9 @@ class Tables:
     def choose(self, name: str) -> None:
         choices = workspace().choices
         choices.set("data", name, DEFAULT_TABLE)
-        source = self.own if name == UPLOAD else catalogue.shared(name)
-        if source and source.is_model:  # it brings its own
+        self.arrival = None
+        is_model = self.own and self.own.is_model if name == UPLOAD else name.lower().endswith(MODEL_SUFFIX)
+        if is_model:  # it brings its own
             choices.clear(*MODEL_CHOICES)
 
     def remove_own(self) -> None:
@@ -52,7 +53,7 @@ class Tables:
         if arrival := self.arrival:
             arrival.read()
             if arrival.contents:
-                self.own, self.arrival, arrival.is_saved = arrival, None, arrival.is_model
+                self.own, arrival.is_saved = arrival, arrival.is_model
                 self.choose(UPLOAD)
 
     def handle(self, name: str) -> Source:
@@ -180,6 +181,14 @@ def open_model_input() -> None:
         file_input("A file from Save model (.knn)", "model_file", workspace().part(Tables).receive, hint)
 
 
+def _kept_private(own: Source) -> Private:
+    keys = own.choices.link
+    made = {"typed row": any(key.startswith(TYPED) for key in keys), "tuning": "tuned" in keys}
+    extras = [name for name, is_made in (made | {"class to catch": "positive" in keys}).items() if is_made]
+    what = "your model" if own.is_model else "your table"
+    return Private(f"{what}, with its {listing(extras)}" if extras else what, not own.is_saved)
+
+
 def table_picker(frame: Frame) -> InUse:
     """Draw the ways in and the choice of table and target. Ends the page if there is no table to work on."""
     tables, messages = workspace().part(Tables), frame.result.container(key="messages")
@@ -187,8 +196,7 @@ def table_picker(frame: Frame) -> InUse:
         file_input("Upload a table or a model", "table_file", tables.receive, f"{FORMATS} {KEPT}")
     with messages:
         tables.admit_arrival()
-    own, what = tables.own, "your model" if tables.own and tables.own.is_model else "your table"
-    workspace().hold(TABLE, Private(what, not own.is_saved) if own else None)
+    workspace().hold(TABLE, _kept_private(tables.own) if tables.own else None)
     with frame.side.container():
         source = _source_select(tables)
         if tables.arrival:  # on a phone the reason is far above
