@@ -27,7 +27,8 @@ TABLE_COMMANDS = (
 
 def seconds(command: str, **files: Path) -> str:
     words = [sys.executable, "-m", "knn_core", *(str(files.get(word, word)) for word in command.split())]
-    return f"{best_of(partial(subprocess.run, words, check=True, capture_output=True), 1 if '--tune' in command else 2):.2f} s"
+    run = partial(subprocess.run, words, check=True, capture_output=True)
+    return f"{best_of(run, 1 if '--tune' in command else 2):.2f} s"
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """A score at each k, how sure it is, and which values of k cannot be told from the best."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from knn_core.dataset import Dataset
 from knn_core.evaluation.metrics import Results, Score, Scorer
 from knn_core.evaluation.wording import spell_ks
+from knn_core.runtime.caching import lazy
 
 RISK = 0.05
 Z = NormalDist().inv_cdf(1 - RISK / 2)
@@ -27,7 +27,7 @@ class Noise:
     rows: np.ndarray  # (answers,) the dataset's row
     crossed: bool  # whether tested rows also vote for one another, as in folds
 
-    @cached_property
+    @lazy
     def clusters(self) -> np.ndarray | None:
         """(answers,) The number of each answer's group or period, whose rows go right or wrong together."""
         groups, times = self.dataset.groups, self.dataset.times
@@ -38,7 +38,7 @@ class Noise:
         times = times[self.rows]
         return np.searchsorted(np.quantile(times, np.arange(1, PERIODS) / PERIODS), times)
 
-    @cached_property
+    @lazy
     def _units(self) -> tuple[np.ndarray, float]:
         """What counts as one test (a cluster, or a row with its repeats), and a factor on variances."""
         clusters, factor = self.clusters, CROSSED_VARIANCE if self.crossed else 1.0
@@ -49,7 +49,7 @@ class Noise:
         # A few clusters give only a rough idea of their own spread, which Student's t allows for.
         return clusters, factor * count / (count - 1) * (stdtrit(count - 1, 1 - RISK / 2) / Z) ** 2
 
-    @cached_property
+    @lazy
     def independent_rows(self) -> float:
         """How many independent tests the answers are worth, at most."""
         return np.count_nonzero(np.bincount(self.rows)) / (CROSSED_VARIANCE if self.crossed else 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from knn_core.errors import InputError
 from knn_core.model.decisions import positive_code, renamed
 from knn_core.model.predictions import Predictions
 from knn_core.model.voting import NOBODY
+from knn_core.runtime.caching import lazy
 from knn_core.settings import SCORES, TOLERANCE, Decision
 from knn_core.wording import count_of, quote
 
@@ -208,7 +209,7 @@ class Results:
     def _positive(self) -> int:
         return positive_code(self.decision, self.dataset)
 
-    @cached_property
+    @lazy
     def is_positive(self) -> np.ndarray:
         return self.true == self._positive
 

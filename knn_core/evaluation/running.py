@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from knn_core.evaluation.tuning import Tuning, tune
 from knn_core.evaluation.verdict import Verdict, fair_plan
 from knn_core.features import fit_features
 from knn_core.model.decisions import checked_decision, renamed
+from knn_core.runtime.caching import lazy
 from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.settings import Decision, Settings
 from knn_core.tables import Table
@@ -112,7 +113,7 @@ class _Run:
         compute = partial(sweep, self.dataset, self.plan, settings, ks, decision=self.decision)
         return self._step(slot, (settings, ks), compute, self.count)
 
-    @cached_property
+    @lazy
     def _training_rows(self) -> Dataset:
         """Those to choose the model on: all, unless the plan sets some aside for good."""
         if self.plan.kind in ("folds", "loo"):
@@ -134,12 +135,12 @@ class _Run:
             for number, split in enumerate(splits(self.dataset, self.plan))
         ]
 
-    @cached_property
+    @lazy
     def chosen(self) -> Tuning:
         key = self.job.settings, self._tuning_score
         return self._step("tuning", key, lambda report: self._tune(self._training_rows, report), TUNING_WORK)
 
-    @cached_property
+    @lazy
     def _tunings(self) -> list[Tuning]:
         """One for each split."""
         chosen, key = self.chosen, (self.job.settings, self._tuning_score)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from numbers import Integral
 from typing import Any, Self
@@ -20,6 +19,7 @@ from knn_core.model.decisions import decide
 from knn_core.model.pipeline import Model, lowered_k
 from knn_core.model.voting import Answers
 from knn_core.row_order import sample
+from knn_core.runtime.caching import lazy
 from knn_core.runtime.parallel import Progress, no_progress, part_of
 from knn_core.settings import Decision, Settings
 
@@ -49,7 +49,7 @@ class Sweep:
         scores = f"rmse={self.rmse}" if self.errors is None else f"errors={self.errors}"
         return f"Sweep(ks={self.ks}, {scores}, tested={self.tested}, best_k={self.best_k})"
 
-    @cached_property
+    @lazy
     def true(self) -> np.ndarray:
         return self.dataset.target[self.rows]
 
@@ -57,16 +57,16 @@ class Sweep:
     def tested(self) -> int:
         return len(self.rows)
 
-    @cached_property
+    @lazy
     def noise(self) -> Noise:
         return Noise(self.dataset, self.rows, self.crossed)
 
-    @cached_property
+    @lazy
     def errors(self) -> list[int] | None:
         """Wrong answers at each k, over all splits; None in regression."""
         return None if self.dataset.classes is None else [self.results(k).errors for k in self.ks]
 
-    @cached_property
+    @lazy
     def rmse(self) -> list[float] | None:
         """The root mean squared error at each k, over all splits; None in classification."""
         return [self.results(k).value() for k in self.ks] if self.dataset.classes is None else None

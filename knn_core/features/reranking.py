@@ -5,7 +5,6 @@ distance from a query, whatever k is asked for.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 from itertools import compress
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.digits.warping import MAP_SHAPE, edge_maps, warped_squares
+from knn_core.runtime.caching import lazy, shared
 from knn_core.runtime.parallel import Progress, no_progress, part_of, run_tasks
 from knn_core.search import Neighbours, Searchable
 from knn_core.search.grouping import stretches
@@ -26,7 +26,7 @@ _QUERIES_AT_ONCE, _MAPS_AT_ONCE = 64, 256
 _LISTS_KEPT = 30_000  # about 12 MB
 
 # By a digest of a query and its shortlist. A correction changes few of those, so few are warped again.
-_known_squares: dict[bytes, bytes] = {}
+_known_squares: dict[bytes, bytes] = shared({})
 
 
 class Blend(NamedTuple):
@@ -76,7 +76,7 @@ class RerankedIndex:
     def _asked(self, k: int) -> int:
         return max(k, min(SHORTLIST + 1, len(self.bits)))
 
-    @cached_property
+    @lazy
     def _row_of_point(self) -> np.ndarray:
         """Bitmaps of one shape differ at most in their place. The first by content stands for them all."""
         order = np.argsort(np.ascontiguousarray(self.bits).view(f"V{self.bits.shape[1]}")[:, 0])

@@ -8,8 +8,9 @@ import numpy as np
 
 from knn_core.dataset import Dataset
 from knn_core.features.base import Features, additive, require
+from knn_core.runtime.caching import lazy
 from knn_core.runtime.compiling import compiled
-from knn_core.runtime.parallel import lazy, run_in_slices
+from knn_core.runtime.parallel import run_in_slices
 from knn_core.search import Index, Searchable
 from knn_core.search.cosine import directions
 from knn_core.search.grouping import read_only

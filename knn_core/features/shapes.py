@@ -10,6 +10,7 @@ from knn_core.digits.shapes import SHAPE_AXES, shape_features
 from knn_core.features.base import Features
 from knn_core.features.reranking import Blend, RerankedIndex, ShapePoints
 from knn_core.limits import CELLS
+from knn_core.runtime.caching import shared
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import Index
 from knn_core.settings import Settings
@@ -22,7 +23,7 @@ _BLOCK = 4_096  # bitmaps unpacked at once
 _SPARE_SHAPES = 10_000  # kept besides those of the largest set allowed
 
 # A shape depends on its bitmap alone, so folds, corrections and visitors share the work.
-_known_shapes: dict[bytes, bytes] = {}
+_known_shapes: dict[bytes, bytes] = shared({})
 
 
 @dataclass(frozen=True, eq=False)

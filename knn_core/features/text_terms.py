@@ -17,6 +17,7 @@ import numpy as np
 import scipy
 
 from knn_core.dataset import Dataset
+from knn_core.runtime.caching import shared
 
 # A term is known by a hash, and each kind has this many: letter sequences; words and their pairs; phrases.
 HASHES = 2**29
@@ -115,7 +116,7 @@ class _Counted(NamedTuple):
     counts: Counts
 
 
-_remembered: list[_Counted] = []  # the latest last
+_remembered: list[_Counted] = shared([])  # the latest last
 _remembering = threading.Lock()
 
 
@@ -161,4 +162,4 @@ def shared_words(text: str, other: str) -> list[tuple[str, bool]]:
         if _folded(text[start:stop]) in wanted:
             is_shared[start:stop] = [True] * (stop - start)
     runs = groupby(zip(text, is_shared, strict=True), key=lambda pair: pair[1])
-    return [("".join(letter for letter, _ in run), shared) for shared, run in runs]
+    return [("".join(letter for letter, _ in run), is_marked) for is_marked, run in runs]

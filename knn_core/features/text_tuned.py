@@ -6,7 +6,6 @@ Two rows are near when they share telling terms, and when the linear model gives
 from __future__ import annotations  # scipy.sparse is slow to load, and so waits for its first use
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import scipy
@@ -17,6 +16,7 @@ from knn_core.features.text import LARGEST_WEIGHT, Text, Vocabulary, side_by_sid
 from knn_core.features.text_svm import fit_svm
 from knn_core.recipe import Recipe
 from knn_core.row_order import content_order
+from knn_core.runtime.caching import lazy
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search.sparse import COSINE_LENGTH, Directions
 from knn_core.settings import Settings
@@ -145,7 +145,7 @@ class TextLessons:
         blend = next((each for each in settings.recipe.blend if 0 <= each <= 1), BLENDS[-1])
         return replace(self._learned, shares=self._learned.shares * (1 - blend), blend=blend)
 
-    @cached_property
+    @lazy
     def _learned(self) -> TunedText:
         training, wanted = self._training, _wanted(self._training)
         text = Text.fit(training, Settings(clip=self._clip), MOST_COEFFICIENTS // wanted.shape[1])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -25,6 +24,7 @@ from knn_core.model.knn import KNN, WEIGHTINGS, Poll, Voters
 from knn_core.model.predictions import USUAL_SHARE
 from knn_core.model.state import State
 from knn_core.model.voting import Answers, vote_weight
+from knn_core.runtime.caching import lazy
 from knn_core.wording import listing
 
 # Ties can bring in any number of voters. All of them vote; this many are listed or measured.
@@ -63,12 +63,12 @@ class Explanation:
     all_voters: Voters
     usual_reach: Callable[[], float]  # costs a search, so only on request
 
-    @cached_property
+    @lazy
     def training(self) -> Dataset:
         """Under the names to show."""
         return self.model.named(self.model.training)
 
-    @cached_property
+    @lazy
     def predicted_by_k(self) -> np.ndarray:
         return self.model.decided(self.answers)[0]
 
@@ -123,7 +123,7 @@ class Explanation:
         votes = map(ClassVote, codes.tolist(), counts.tolist(), self.shares[codes].tolist())
         return tuple(sorted(votes, key=lambda vote: (vote.code != self.predicted, -vote.share)))
 
-    @cached_property
+    @lazy
     def column_shares(self) -> np.ndarray:
         """(columns,) Each column's part in the distances to the voters; all 0 at distance 0."""
         rows = self.all_voters.rows
@@ -131,7 +131,7 @@ class Explanation:
         parts = self.features.contributions(self.row, voters, self.model.settings).sum(axis=0)
         return parts / (parts.sum() or 1)
 
-    @cached_property
+    @lazy
     def influences(self) -> list[Influence]:
         """The columns whose values, if they were typical, would change the vote: the most first."""
         if self.training.holds_bitmaps or self.training.kinds == (TEXT,):

@@ -10,7 +10,8 @@ from knn_core.errors import InputError
 from knn_core.model import voting
 from knn_core.model.electorate import Electorate, resolve_pools
 from knn_core.model.voting import NOBODY, Answers, LeftOut
-from knn_core.runtime.parallel import Progress, lazy, no_progress
+from knn_core.runtime.caching import lazy
+from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.search import Index, Neighbours, Searchable
 from knn_core.search.grouping import stretches
 from knn_core.settings import Settings

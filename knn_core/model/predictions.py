@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from knn_core.model.frames import decoded, without_noise
 from knn_core.model.intervals import COVERAGE
 from knn_core.model.state import State
 from knn_core.model.voting import Answers
+from knn_core.runtime.caching import lazy
 
 USUAL_SHARE = 0.99
 FLAGS = ("tied vote", "unlike training rows", "outside training range", "cannot be answered")
@@ -46,15 +46,15 @@ class Predictions:
     shares_of: Callable[[np.ndarray | slice], np.ndarray]
     flags: np.ndarray  # (rows,) one bit for each of FLAGS
 
-    @cached_property
+    @lazy
     def probabilities(self) -> np.ndarray:
         return self.shares_of(slice(None))
 
-    @cached_property
+    @lazy
     def has_answer(self) -> np.ndarray:
         return self.flags != UNANSWERABLE
 
-    @cached_property
+    @lazy
     def predicted(self) -> np.ndarray:
         """(rows,) Class codes or numbers; UNKNOWN_CLASS or NaN for a row that cannot be answered."""
         predicted = self.model.decided(self.answers)[:, 0]
@@ -65,7 +65,7 @@ class Predictions:
         """(rows,) The probability of the class to catch."""
         return self.answers.risk[:, 0] if self.model.decision else None
 
-    @cached_property
+    @lazy
     def tested(self) -> np.ndarray:
         """The rows that have both a true answer and ours."""
         return np.flatnonzero(self.rows.answered & self.has_answer)

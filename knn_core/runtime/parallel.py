@@ -6,8 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
-from functools import cache, cached_property
+from functools import cache
 from typing import TypeVar
 
 from numba import config
@@ -27,15 +26,6 @@ _WORKER_NAME = "knn-worker"
 def _pool_of(process: int) -> ThreadPoolExecutor:
     """A forked process needs a pool of its own: it inherits the parent's, but none of its threads."""
     return ThreadPoolExecutor(THREADS, thread_name_prefix=_WORKER_NAME)
-
-
-class lazy(cached_property[Result]):
-    """Without the one lock that Python 3.11 keeps for all instances, so two threads may both work it out.
-
-    That lock would make visitors wait for each other, and stall the pool while its holder waits for the pool.
-    """
-
-    lock = property(lambda self: nullcontext(), lambda self, lock: None)
 
 
 def in_pool() -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.runtime.parallel import Progress, lazy, no_progress, run_in_slices
+from knn_core.runtime.caching import lazy
+from knn_core.runtime.parallel import Progress, no_progress, run_in_slices
 from knn_core.search import bits, cosine
 from knn_core.search.choice import AT_ONCE, NARROW, few_queries
 from knn_core.search.exact import METRIC_CODES, Space, cut_to_nearest

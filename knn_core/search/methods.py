@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knn_core.runtime.parallel import lazy
+from knn_core.runtime.caching import lazy
 from knn_core.search.bits import BitScan
 from knn_core.search.blocks import BlockScan
 from knn_core.search.choice import NARROW, pick_method, query_seconds

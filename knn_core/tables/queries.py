@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 
 from knn_core.dataset import DATE, TEXT, UNKNOWN_CLASS, Dataset
 from knn_core.errors import InputError
+from knn_core.runtime.caching import lazy
 from knn_core.tables.columns.categories import code_texts, is_placeholder
 from knn_core.tables.columns.cells import Ids
 from knn_core.tables.columns.encoder import Encoder, Values, side_by_side
@@ -39,7 +39,7 @@ class Queries:
     unanswerable: np.ndarray
     is_training: bool  # its rows with an answer are the training rows, so a score on them flatters
 
-    @cached_property
+    @lazy
     def cells(self) -> "pd.DataFrame":
         """The file's own columns, as text."""
         texts = [cells.as_seen for cells in self.parsed.cells]

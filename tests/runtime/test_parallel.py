@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from knn_core.runtime.parallel import THREADS, lazy, part_of, run_in_slices, run_in_turns, run_tasks
+from knn_core.runtime.caching import lazy
+from knn_core.runtime.parallel import THREADS, part_of, run_in_slices, run_in_turns, run_tasks
 
 
 def test_results_come_in_task_order():

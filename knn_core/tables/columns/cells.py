@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.dataset import NUMBER
+from knn_core.runtime.caching import lazy
 from knn_core.tables.columns.counting import count_numbers, fingerprints
 from knn_core.tables.columns.numerals import (
     LARGEST,
@@ -136,11 +136,11 @@ class Cells:
             return self.formatted
         return unguard(self.raw.cast(pa.string()).fill_null("").combine_chunks())
 
-    @cached_property
+    @lazy
     def trimmed(self) -> pa.Array:
         return pc.utf8_trim(self.as_seen, BLANKS)
 
-    @cached_property
+    @lazy
     def words(self) -> Words:
         coded = self.plain.dictionary_encode(null_encoding="encode").combine_chunks()
         places = coded.indices.to_numpy()
@@ -150,14 +150,14 @@ class Cells:
             return Words(tidy(coded.dictionary), places)
         return Words(pa.array([spell(cell) for cell in coded.dictionary.to_pylist()], pa.string()), places)
 
-    @cached_property
+    @lazy
     def _listed(self) -> tuple[pa.Array, np.ndarray | None]:
         """Texts to examine, and how to spread the findings over the rows. Repeats are examined once."""
         if len(self) > 0.9 * _SAMPLE and len(self.raw[:_SAMPLE].cast(pa.string()).unique()) > 0.9 * _SAMPLE:
             return tidy(self.plain.combine_chunks()), None
         return self.words.texts, self.words.places
 
-    @cached_property
+    @lazy
     def _numerals(self) -> Numerals:
         """Of the listed texts. Infinite and huge numbers are still among the values."""
         return read_numerals(self._listed[0], self.decimal)
@@ -180,7 +180,7 @@ class Cells:
         chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in self.raw.chunks]
         return np.concatenate([np.zeros(0), *chunks], dtype=np.float64)
 
-    @cached_property
+    @lazy
     def _extremes(self) -> tuple[float, float]:
         parts = [self._numerals.values] if self.is_text else map(np.asarray, self.raw.chunks)
         ends = [end.reduce(part) for part in parts if len(part) for end in (np.fmin, np.fmax)]
@@ -195,11 +195,11 @@ class Cells:
         values = self._all_numbers()
         return np.where(np.abs(values) <= LARGEST, values, np.nan) if self._has_huge else values
 
-    @cached_property
+    @lazy
     def numbers(self) -> np.ndarray:
         return self.read_numbers()
 
-    @cached_property
+    @lazy
     def span(self) -> tuple[float, float]:
         """The lowest and the highest usable number; NaN if there is none."""
         if not self._has_huge:
@@ -220,26 +220,26 @@ class Cells:
         found[found] = test(texts if found.all() else texts.filter(found))
         return _spread(found, places)
 
-    @cached_property
+    @lazy
     def missing(self) -> np.ndarray:
         if self.is_text:
             return self._where_no_number(self._are_missing)
         return np.asarray(self.raw.is_null(nan_is_null=True))
 
-    @cached_property
+    @lazy
     def gaps(self) -> int:
         if pa.types.is_integer(self.raw.type):
             return self.raw.null_count
         return int(np.count_nonzero(self.missing))
 
-    @cached_property
+    @lazy
     def unreadable(self) -> np.ndarray:
         """The rows that hold something, but no usable number."""
         if not self.is_text and not self._has_huge:
             return np.zeros(0, np.int64)
         return np.flatnonzero(np.isnan(self.read_numbers()) & ~self.missing)
 
-    @cached_property
+    @lazy
     def word_count(self) -> int:
         """The cells that are not a number, nor missing, nor a placeholder such as `-` or `#DIV/0!`."""
         if not self.is_text:
@@ -247,7 +247,7 @@ class Cells:
         words = self._where_no_number(lambda texts: ~self._are_missing(texts) & ~matches(texts, PLACEHOLDER))
         return int(np.count_nonzero(words))
 
-    @cached_property
+    @lazy
     def numeric_share(self) -> float:
         if math.isnan(self._extremes[0]):
             return 0.0
@@ -256,7 +256,7 @@ class Cells:
         numbers = np.count_nonzero(_spread(~np.isnan(self._numerals.values), self._listed[1]))
         return numbers / (numbers + self.word_count)
 
-    @cached_property
+    @lazy
     def outgrows_floats(self) -> bool:
         """Whether it holds numbers so long that many different ones would become the same float."""
         if not self.is_text:
@@ -273,7 +273,7 @@ class Cells:
             return self.declared.kind == NUMBER and self.numeric_share > 0
         return self.numeric_share >= NUMERIC_SHARE and not self.outgrows_floats
 
-    @cached_property
+    @lazy
     def is_whole(self) -> bool:
         """Whether none of its numbers has a fraction."""
         if pa.types.is_integer(self.raw.type):
@@ -281,11 +281,11 @@ class Cells:
         numbers = self.read_numbers()
         return not (np.abs(numbers - np.rint(numbers)) > 0).any()
 
-    @cached_property
+    @lazy
     def _fingerprints(self) -> np.ndarray:
         return fingerprints(self._listed[0])
 
-    @cached_property
+    @lazy
     def distinct(self) -> int:
         """How many different values there are, gaps aside."""
         if self.is_numeric:
