@@ -8,7 +8,7 @@ from knn_core.model.decisions import reaches
 
 MOST_POINTS = 500
 CALIBRATION_BINS = 10
-CLEARLY_CHEAPER = 1.64  # standard errors: the cheapest of many thresholds is partly lucky
+CLEARLY_CHEAPER = 2.5  # standard errors: the cheapest of many thresholds is partly lucky
 
 
 class RiskCurve(NamedTuple):

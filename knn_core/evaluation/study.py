@@ -119,7 +119,10 @@ class Study:
     def _deciding(self) -> tuple[str, ...]:
         if not self.decision:
             return ()
-        told = describe_decision(self.decision), self.results.caught
+        caught = self.results.caught
+        if self.verdict or self.decision.costs:  # the tested models were not this very one
+            caught = f"Chosen in this way in each split, {caught[0].lower()}{caught[1:]}"
+        told = describe_decision(self.decision), caught
         repeats = round(self.sweep.tested / len(self.sweep.dataset))
         return (
             told

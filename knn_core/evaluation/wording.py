@@ -26,7 +26,7 @@ def describe(settings: Settings, training: Dataset | None = None) -> str:
     """Such as "Euclidean distance, equal votes, min-max scaling"."""
     parts = [CHOICE_NAMES[choice] for choice in (settings.metric, settings.weights, settings.scaling)]
     if settings.recipe is not None and settings.learns:
-        parts = [LEARNED[settings.recipe.learns], CHOICE_NAMES[settings.weights]]
+        parts = [f"{LEARNED[settings.recipe.learns]}, and {CHOICE_NAMES[settings.weights]}"]
     elif training is not None and training.kinds == (TEXT,):
         parts = [CHOICE_NAMES["cosine"], CHOICE_NAMES[settings.weights], "terms weighted by TF-IDF"]
     elif training is not None and training.holds_bitmaps:

@@ -20,7 +20,9 @@ class TableOrigin:
     @classmethod
     def of(cls, table: Table, name: str | None = None, example: str | None = None) -> Self:
         """The target and the task are spelled out, so that no later guess can change them."""
-        options = replace(table.options, target=table.dataset.target_name, task=table.dataset.task)
+        options, dataset = table.options, table.dataset
+        if dataset.target_name:
+            options = replace(options, target=dataset.target_name, task=dataset.task)
         return cls(name or table.name, options, example)
 
 

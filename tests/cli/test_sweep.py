@@ -88,6 +88,7 @@ def test_the_books_digits(sweep, reference):
         (["--pixels"], "--digits only"),
         (["other.txt"], "one table"),
         (["-o", "same", "--report", "./same"], "two outputs"),
+        (["--target", "(nothing)"], "no column to predict"),
         (["--score", "auc"], "class to catch"),
     ],
 )

@@ -123,7 +123,7 @@ def test_the_report_opens_on_a_conclusion(studied):
         "In 120 tests",
         "for guessing",
         f"called '{CLASSES[0]}' from",
-        "It catches",
+        "it catches",
     ):
         assert words in opening
 
