@@ -273,3 +273,29 @@ def test_the_page_the_command_and_python_agree_before_and_after_saving(tmp_path,
     if not link:
         command = [sys.executable, "-m", "knn_core", "digits", "--json", "-m", path, photo]
         assert json.loads(subprocess.check_output(command))["readings"][0]["text"] == text
+
+
+def test_examples_of_new_characters_in_the_main_uploader_can_be_trained_on():
+    shown = Page().offer(PHOTO, SIGNS).click("Train on them")
+    assert shown.status.startswith("Trained on 2 examples from signs.zip")
+    assert [source.name for source in shown.digits.inputs] == ["photo.png"]
+    assert "Train on them" not in [button.label for button in shown.app.button]
+
+
+@pytest.mark.parametrize("names", [("small_4.png", "noisy_6.png"), ("7_1.png", "0_1.png")])
+def test_ordinary_names_are_not_taken_for_new_characters(names):
+    shown = Page().offer(*map(Upload, names, (HOOK, RING)))
+    assert "Train on them" not in [button.label for button in shown.app.button]
+
+
+def test_a_score_on_training_examples_says_so():
+    shown = Page().offer(SIGNS, purpose=TRAINING).offer(SIGNS)
+    assert "the training set holds 2 of these 2" in shown.text
+    assert "flatters" not in Page().offer(BOOK).text
+
+
+def test_many_unreadable_files_do_not_push_the_result_off_the_screen():
+    broken = {f"{number}.png": b"not a picture" for number in range(9)}
+    shown = Page().offer(Upload("many.zip", zipped(broken | {"good.png": HOOK})))
+    assert shown.app.warning[0].value.count(".png") == 1
+    assert "8.png" in shown.text

@@ -6,22 +6,24 @@ from time import monotonic
 
 import streamlit as st
 
+from knn_core.digits.files.labels import with_new_labels
 from knn_core.digits.files.loading import Loaded
 from knn_core.digits.photo.pictures import is_picture
 from knn_core.errors import InputError
 from knn_core.runtime.parallel import Progress
-from knn_core.wording import bounded
-from ui.digits.batches import Batch
+from knn_core.wording import bounded, count_of
+from ui.digits.batches import Batch, files_of
 from ui.digits.context import TAB, use_settings_of
 from ui.digits.state import Digits
 from ui.digits.turns import Turns
-from ui.memo import forget
+from ui.memo import forget, remember
 from ui.progress import progress_bar, reading
 from ui.text import plain, show_notes
 from ui.uploads import ask_for_left_out
 from ui.workspace import workspace
 
 _SECONDS_TO_OFFER_STOP = 2
+_PROBLEMS_IN_VIEW = 3
 _unzipping = Turns()
 
 
@@ -83,10 +85,35 @@ def show_problems(digits: Digits) -> None:
 
 
 def show_left_out(loaded: Loaded) -> None:
-    if loaded.problems:
-        st.warning("\n\n".join(map(plain, loaded.notes)))
+    notes = loaded.notes
+    if not loaded.problems:
+        show_notes(notes)
+    elif len(notes) <= _PROBLEMS_IN_VIEW:
+        st.warning("\n\n".join(map(plain, notes)))
     else:
-        show_notes(loaded.notes)
+        st.warning(plain(notes[0]))
+        with st.expander(f"{count_of(len(loaded.problems) - 1, 'other')} left out", type="compact"):
+            show_notes(notes[1:])
+
+
+def offer_to_learn(digits: Digits) -> None:
+    """A teacher's examples tend to arrive through the uploader that is in view, which is for reading."""
+    uploads, classes = () if digits.next else digits.uploads, digits.training.classes
+    files = remember(
+        "digits.new_labels", (uploads, classes), lambda: set(with_new_labels(files_of(uploads), classes))
+    )
+    if not files:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        st.markdown(f"**{len(files):,} files look like examples of new characters.**")
+        is_asked = st.button("Train on them", type="primary")
+    if is_asked:
+        try:
+            with progress_bar("Reading the files…", to_stop="") as progress, digits.lock:
+                digits.learn(files, progress)
+        except InputError as error:
+            digits.problems = [str(error)]
+        st.rerun()
 
 
 def loaded_inputs(digits: Digits) -> tuple[Loaded | None, str | None]:

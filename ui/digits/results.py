@@ -9,7 +9,7 @@ import streamlit as st
 from knn_core.dataset import Dataset
 from knn_core.digits.examples import example_zip
 from knn_core.digits.files.loading import Loaded
-from knn_core.digits.sets import bitmaps_of, labels_of, names_of
+from knn_core.digits.sets import bitmaps_of, labels_of, names_of, places_in
 from knn_core.evaluation.metrics import Results, results_of
 from knn_core.export.readings import readings_csv, readings_text
 from knn_core.model.digits import DigitAnswers
@@ -21,7 +21,7 @@ from ui.digits.components import Card, card, gallery, page_of
 from ui.digits.context import Context
 from ui.digits.map import show_map
 from ui.digits.proofreading import show_pictures
-from ui.digits.reading import loaded_inputs, show_left_out
+from ui.digits.reading import loaded_inputs, offer_to_learn, show_left_out
 from ui.digits.state import Digits
 from ui.digits.why import show_why, voter_cards
 from ui.downloads import download
@@ -53,6 +53,17 @@ class Read:
     @cached_property
     def results(self) -> Results | None:
         return results_of(self.predictions)
+
+    @property
+    def learned(self) -> int:
+        """How many of the tested digits are themselves training examples."""
+        examples = self.context.digits.training.examples
+        places = remember(
+            "digits.learned",
+            (self.loaded, examples),
+            lambda: places_in(self.loaded.digits, examples.loaded.digits),
+        )
+        return int((places[self.predictions.tested] >= 0).sum())
 
     @property
     def choices(self) -> Choices:
@@ -108,6 +119,7 @@ class Read:
 def show_files(context: Context) -> None:
     digits = context.digits
     loaded, problem = loaded_inputs(digits)
+    offer_to_learn(digits)
     if problem:
         st.error(plain(problem))
     elif loaded is None:
@@ -157,6 +169,8 @@ def _show_read(read: Read) -> None:
                 view = widgets.buttons(
                     "Show", names, "digits_view", view, read.choices, label_visibility="collapsed"
                 )
+    if results and (learned := read.learned):
+        st.caption(f"The score flatters: the training set holds {learned:,} of these {results.tested:,}.")
     row = views[view]()
     if left_out := int((read.answers.is_corrected & loaded.digits.answered).sum()):
         st.caption(f"Not counted: {left_out:,} that you corrected, which the training set now holds.")

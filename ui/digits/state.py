@@ -1,7 +1,7 @@
 """One visitor's digits: their training sets, the files to read, and what they have said about those."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -209,6 +209,13 @@ class Digits:
             load_labelled(files_of(new), title_of(new), progress, own.contents)  # says why they added nothing
         own.title, own.examples, own.sources, own.removed = title_of(sources), Examples(loaded), sources, {}
         self.use(own)
+
+    def learn(self, files: Collection[File], progress: Progress = no_progress) -> None:
+        """Make a new training set of the uploads that hold these files, which were there to be read."""
+        taught = tuple(source for source in self.uploads if source.among(files).files)
+        self._train(TrainingSet(), taught, progress)
+        for source in taught:
+            self.close(source)
 
     def untrain(self, source: Source) -> None:
         """Take one upload out of the set in use."""

@@ -57,6 +57,20 @@ def believable(labels: Sequence[str], classes: Collection[str]) -> list[str]:
     ]
 
 
+def with_new_labels(files: Sequence[File], classes: Collection[str]) -> list[File]:
+    """The labelled files, if they look like examples of signs that the training set lacks.
+
+    A word counts only in a folder: by itself, `small_4.png` is no example of "small".
+    """
+    labels = {
+        file: label
+        for file, label in zip(files, labels_of_files(files), strict=True)
+        if len(label) == 1 or (label and "/" in file.name)
+    }
+    new = [label for label in labels.values() if label not in classes]
+    return list(labels) if len(set(new)) > 1 and 2 * len(new) > len(labels) else []
+
+
 def file_name(label: str, number: int, mark: str = "") -> str:
     """The name of a bitmap file that `file_labels` reads this label back from, on any system."""
     return _UNSAFE_IN_NAME.sub(lambda match: f"%{ord(match[0]):02X}", label) + f"_{number}{mark}.txt"
