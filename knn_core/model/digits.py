@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,6 +29,7 @@ from knn_core.model.knn import KNN
 from knn_core.model.predictions import Predictions
 from knn_core.model.state import State
 from knn_core.model.voting import Answers
+from knn_core.runtime.caching import lazy
 from knn_core.runtime.parallel import Progress, no_progress
 from knn_core.settings import Settings
 from knn_core.wording import count_of
@@ -134,7 +135,7 @@ def _judged(model: Fitted, digits: Dataset, ks: Sequence[int], votes: Answers) -
 class DigitExplanation(Explanation):
     judged: DigitAnswers
 
-    @cached_property
+    @lazy
     def predicted_by_k(self) -> np.ndarray:
         return self.judged.votes.predicted[0]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 from uuid import uuid4
 
@@ -17,6 +16,7 @@ from knn_core.digits.files.sources import (
 )
 from knn_core.errors import InputError
 from knn_core.model.model_file import is_model_file
+from knn_core.runtime.caching import lazy
 from ui.uploads import Upload
 
 MODEL, EXAMPLE = "model", "example"
@@ -54,7 +54,7 @@ class Batch:
     uploads: Sequence[Upload]
     purpose: str | None = None  # TRAINING, CORRECTIONS, MODEL or EXAMPLE; by default the files say
 
-    @cached_property
+    @lazy
     def models(self) -> list[Upload]:
         return [
             upload
@@ -62,7 +62,7 @@ class Batch:
             if self.purpose == MODEL or upload.name.lower().endswith(".knn") or is_model_file(upload.data)
         ]
 
-    @cached_property
+    @lazy
     def opened(self) -> tuple[list[Source], list[str]]:
         """The other uploads, and a sentence for each that cannot be opened."""
         sources, problems = [], []

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from knn_core import limits
 from knn_core.dataset import PIXELS, Dataset
@@ -16,6 +15,7 @@ from knn_core.model.digits import (
     read_digits,
 )
 from knn_core.model.pipeline import Model
+from knn_core.runtime.caching import lazy
 from knn_core.settings import ALLOWED, Settings
 from ui.colours import GREY, class_colour
 from ui.digits.state import Digits
@@ -71,7 +71,7 @@ class Context:
             model = corrected(model, training.corrections)
         return replace(model, decision=opened.decision, seed=opened.seed) if opened else model
 
-    @cached_property
+    @lazy
     def fitted(self) -> Model:
         """The same object at every k."""
         if self.is_aside:
@@ -83,12 +83,12 @@ class Context:
         opened, plain = self.digits.training.opened, replace(SETTINGS, balanced=self.settings.balanced)
         return ((opened and opened.tuned_from) or plain) if self.is_tuned else None
 
-    @cached_property
+    @lazy
     def model(self) -> Model:
         k = min(self.k, len(self.fitted.training))
         return replace(self.fitted, k=k, tuned_from=self.tuned_from)
 
-    @cached_property
+    @lazy
     def _codes(self) -> dict[str, int]:
         return {label: code for code, label in enumerate(self.digits.training.classes)}
 

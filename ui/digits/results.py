@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import streamlit as st
 
@@ -14,6 +14,7 @@ from knn_core.evaluation.metrics import Results, results_of
 from knn_core.export.readings import readings_csv, readings_text
 from knn_core.model.digits import DigitAnswers
 from knn_core.model.predictions import Predictions
+from knn_core.runtime.caching import lazy
 from ui import widgets
 from ui.confusion import confusion_matrix
 from ui.digits.batches import EXAMPLE, title_of
@@ -42,15 +43,15 @@ class Read:
     context: Context
     loaded: Loaded
 
-    @cached_property
+    @lazy
     def answers(self) -> DigitAnswers:
         return self.context.answers("files", self.loaded.digits)
 
-    @cached_property
+    @lazy
     def predictions(self) -> Predictions:
         return self.answers.predictions(self.context.k, self.loaded.split_rows)
 
-    @cached_property
+    @lazy
     def results(self) -> Results | None:
         return results_of(self.predictions)
 
@@ -92,7 +93,7 @@ class Read:
         gallery(cards, key, chosen=chosen, on_click=choose)
         return chosen
 
-    @cached_property
+    @lazy
     def _doubts(self) -> list[bool]:
         return self.answers.doubts(self.context.k).tolist()
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from PIL import Image
 
 from knn_core.digits.framing import frame, stroke_width
+from knn_core.runtime.caching import lazy
 
 _STRAIGHT = 1.25  # a plain stroke is no longer than this many diagonals of its box
 _DOT_SIZE = 2.8  # in stroke widths: a disc measures 2
@@ -71,11 +71,11 @@ class Mark:
     def centre(self) -> tuple[float, float]:
         return self.left + self.width / 2, self.top + self.height / 2
 
-    @cached_property
+    @lazy
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
 
-    @cached_property
+    @lazy
     def stroke(self) -> float:
         return stroke_width(self.mask)
 
@@ -89,7 +89,7 @@ class Mark:
         """The length in stroke widths."""
         return self.length / self.stroke
 
-    @cached_property
+    @lazy
     def bitmap(self) -> np.ndarray:
         return frame(self.mask)
 
