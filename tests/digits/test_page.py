@@ -299,3 +299,7 @@ def test_many_unreadable_files_do_not_push_the_result_off_the_screen():
     shown = Page().offer(Upload("many.zip", zipped(broken | {"good.png": HOOK})))
     assert shown.app.warning[0].value.count(".png") == 1
     assert "8.png" in shown.text
+
+
+def test_a_new_training_set_says_what_to_do_next():
+    assert "Trained on signs.zip. Now upload" in Page().offer(SIGNS).click("Train on them").text

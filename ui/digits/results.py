@@ -123,6 +123,9 @@ def show_files(context: Context) -> None:
     offer_to_learn(digits)
     if problem:
         st.error(plain(problem))
+    elif loaded is None and not digits.training.is_built_in:
+        title = plain(shortened(digits.training.title))
+        st.info(f"Trained on {title}. Now upload pictures to have them read, or draw a character.")
     elif loaded is None:
         st.info(
             "Upload a photo of some digits, or labelled files such as the book's to measure the error rate."
