@@ -29,7 +29,7 @@ def click_a_point(visitor, chart):
 
 
 def test_an_uploaded_dating_file_gives_the_textbook_figures(visit):
-    visitor = visit("explore?k=4")
+    visitor = visit("explore?plot=2D&k=4")
     expect(visitor.page.get_by_test_id("stFileUploaderDropzone")).to_be_in_viewport()
     visitor.upload("table_file", ("mine.txt", DATING.replace(b"\t", b"  "))).click("Test").click("Textbook")
     expect(visitor.main).to_contain_text("mine.txt: 1,000 rows, 3 features, 3 classes")
@@ -39,7 +39,7 @@ def test_an_uploaded_dating_file_gives_the_textbook_figures(visit):
 
 
 def test_a_typed_person_is_answered_and_an_odd_one_is_doubted(visit):
-    visitor = visit("explore")
+    visitor = visit("explore?plot=2D")
     visitor.type("flight miles per year", "80000")
     expect(visitor.metric("Answer")).to_have_text("didntLike")
     expect(visitor.main).not_to_contain_text("unlike the training rows")
@@ -49,7 +49,7 @@ def test_a_typed_person_is_answered_and_an_odd_one_is_doubted(visit):
 
 
 def test_a_malformed_file_is_named_and_the_earlier_data_stays(visit):
-    visitor = visit("explore").upload("table_file", ("good.txt", DATING))
+    visitor = visit("explore?plot=2D").upload("table_file", ("good.txt", DATING))
     visitor.upload("table_file", ("bad.csv", b'a,b,class\n1,2,x\n"3,4,y\n\x00\x01\x02'))
     expect(visitor.page.get_by_test_id("stAlertContentError")).to_contain_text("bad.csv")
     expect(visitor.main).to_contain_text("Still using good.txt: 1,000 rows")
@@ -57,7 +57,7 @@ def test_a_malformed_file_is_named_and_the_earlier_data_stays(visit):
 
 
 def test_a_file_refused_for_its_guessed_target_loads_once_another_is_chosen(visit):
-    visitor = visit("explore").upload(
+    visitor = visit("explore?plot=2D").upload(
         "table_file", ("t.csv", b"kind,size,class\nA,1,x\nA,2,x\nB,8,x\nB,9,x\n")
     )
     expect(visitor.page.get_by_test_id("stAlertContentError")).to_contain_text("t.csv")
@@ -84,7 +84,7 @@ def test_the_camera_stays_when_k_or_the_point_changes(visit):
 
 
 def test_a_confusion_cell_lists_and_lights_its_rows(visit):
-    visitor = visit("explore?tab=Test&held_out=Textbook&k=4")
+    visitor = visit("explore?plot=2D&tab=Test&held_out=Textbook&k=4")
     cell = visitor.chart("test_confusion").locator(".heatmap-label text").nth(1)
     count = int(cell.text_content())
     box = cell.bounding_box()
@@ -119,7 +119,7 @@ def test_titanic_from_upload_to_explanation_and_download(visit, reference):
 
 
 def test_pasted_data_and_settings_follow_the_visitor(visit):
-    visitor = visit("explore?metric=Manhattan&k=3").click("Paste")
+    visitor = visit("explore?plot=2D&metric=Manhattan&k=3").click("Paste")
     rows = "\n".join(f"{size}\t{size % 3}\t{'small' if size < 15 else 'big'}" for size in range(2, 60, 2))
     visitor.page.get_by_role("textbox", name="Rows copied").fill(rows)
     visitor.click("Use this text").page.keyboard.press("Escape")

@@ -47,7 +47,7 @@ def test_a_hosted_table_opens_in_a_fresh_browser_with_its_typed_row_and_tuned_mo
 
 
 def test_an_upload_reaches_neither_the_link_nor_another_visitor(visit):
-    owner, other = visit("explore?tab=regions"), visit("explore?plot=2D")
+    owner, other = visit("explore?tab=regions"), visit("explore?tab=values")
     owner.upload("table_file", ("payroll.csv", SECRET)).choose("Across", "rota")
     expect(owner.page.get_by_text("The link leaves out your table.")).to_be_in_viewport()
     assert not any(word in owner.page.url for word in ("payroll", "salary", "rota", "grade"))

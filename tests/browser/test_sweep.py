@@ -42,7 +42,7 @@ def test_a_link_restores_the_sweep_and_the_exported_script_repeats_it(visit, tmp
 
 
 def test_a_click_on_the_chart_picks_a_k_for_the_explore_page(visit):
-    visitor = visit("k_sweep?split=Textbook")
+    visitor = visit("k_sweep?split=Textbook&plot=2D")
     point = visitor.chart("curve").locator(".scatterlayer .point").nth(3).bounding_box()
     visitor.page.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2, delay=50)
     expect(visitor.metric("Errors")).to_have_text("31 of 500")
@@ -52,7 +52,7 @@ def test_a_click_on_the_chart_picks_a_k_for_the_explore_page(visit):
 
 
 def test_the_tuned_model_goes_to_the_explore_page_and_back(visit):
-    visitor = visit("k_sweep?split=Hold-out&scaling=Unscaled").click("Tune")
+    visitor = visit("k_sweep?split=Hold-out&scaling=Unscaled&plot=2D").click("Tune")
     before, after = (visitor.metric(f"{when} tuning").inner_text() for when in ("Before", "After"))
     assert float(after[:-1]) < float(before[:-1]) / 2
     visitor.click("Use this model").go("Explore")
