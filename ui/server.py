@@ -17,6 +17,7 @@ from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from knn_core import limits
+from knn_core.runtime.caching import forget_shared
 from ui.memory import room_to_arrive
 
 SECONDS_BETWEEN_CLEAR_OUTS = 10
@@ -50,6 +51,7 @@ def _free_departed_visitors(sessions: Any) -> None:
     while True:
         time.sleep(SECONDS_BETWEEN_CLEAR_OUTS)
         if _end_expired(sessions):
+            forget_shared()
             gc.collect()
             if _GLIBC:
                 _GLIBC.malloc_trim(0)

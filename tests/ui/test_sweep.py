@@ -69,3 +69,9 @@ def test_a_list_downloads_with_its_ids(hosted):
     assert set(zip(listed["true"], listed["at k = 1"], strict=True)) == {("fern", "palm")}
     file = pd.read_csv(io.BytesIO(tab.download("These rows (CSV)")))
     assert file["plant id"].tolist() == listed["plant id"].tolist()
+
+
+def test_a_table_with_nothing_to_predict_asks_for_a_target():
+    tab = Tab("k_sweep?data=iris&target=(nothing)")
+    assert "choose a column to predict" in tab.app.info[0].value
+    assert tab.set("Column to predict", "species").metric("Errors")

@@ -7,7 +7,6 @@ import streamlit as st
 from knn_core.dataset import TEXT, Dataset
 from knn_core.model.frames import answer_text
 from knn_core.model.pipeline import lowered_k
-from knn_core.wording import shorten
 from ui.explore import scatter
 from ui.explore.axes import close_up_control, view_controls
 from ui.explore.context import Context, note_sample, row_title
@@ -49,7 +48,7 @@ def show_ask(context: Context) -> None:
     result, side = st.container(key="ask").columns([1, 1] if has_text else [2, 1], gap="medium")
     with result:
         # On a phone the other column comes below the picture.
-        answer = escape(shorten(answer_text(why.predicted, dataset.classes)))
+        answer = escape(answer_text(why.predicted, dataset.classes))
         st.html(f'<span class="knn-narrow">The answer is <b>{answer}</b>.</span>')
         if has_text:
             show_texts(why.row, dataset.take(why.listed), why.distances)

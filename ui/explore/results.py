@@ -155,6 +155,7 @@ def _show_list(answered: Answered, lit: np.ndarray | None) -> None:
         frame,
         "Each row with its answer",
         [name for name, dtype in leading.dtypes.items() if dtype.kind == "f"] if test.classes else (),
+        column_config={"flag": {"width": "medium"}} if predictions.flags[rows].any() else {},
         height=280 if len(rows) > 7 else "auto",
         key=sync["key"],
         on_select=sync["on_change"],

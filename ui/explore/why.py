@@ -58,7 +58,7 @@ def _influence_bar(why: Explanation, training: Training, each: Influence, larges
         figure, outcome = f"{100 * each.change:+.0f} points", classes[int(each.predicted)]
     note = f"if it were {shorten(typical)}"
     if each.predicted != why.predicted:
-        note += f", the answer would be {shorten(outcome)}"
+        note += f", the answer would be {outcome}"
     colour = COLOURS[5] if classes and each.predicted != why.predicted else GREY
     return Bar(
         why.training.columns[each.column], abs(each.change) / largest, figure.replace("-", "−"), colour, note

@@ -7,7 +7,6 @@ import streamlit as st
 from knn_core.dataset import TEXT
 from knn_core.errors import InputError
 from knn_core.evaluation import Job, Plan
-from knn_core.evaluation.metrics import scorer_for
 from knn_core.evaluation.splits import MOST_FOLDS, MOST_REPEATS
 from knn_core.settings import read_ks
 from ui import widgets
@@ -61,7 +60,6 @@ def _read_ks(typed: str) -> list[int]:
 
 
 def job_controls(subject: Subject) -> Job:
-    scorer_for(subject.training)  # refuses a table with nothing to predict
     with st.container(horizontal=True, wrap=False):
         kind = widgets.select("Test by", subject.splits, subject.split_key, help=SPLITS_HELP)
         typed = widgets.text(

@@ -15,6 +15,8 @@ from ui.tables.second_file import second_file
 def table_subject(frame: Frame) -> Subject:
     in_use = table_picker(frame)
     source, contents = in_use.source, in_use.contents
+    if not contents.dataset.target_name:
+        raise Wanting("A sweep needs answers to test against: choose a column to predict, or another table.")
     name = "pasted.txt" if source.name == PASTED else source.name
     # A link hands a host's table to its visitors as it does a built-in one.
     lacks_file = contents.table and (source.name == PASTED or not source.choices.private)

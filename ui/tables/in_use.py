@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from knn_core import limits
@@ -11,6 +10,7 @@ from knn_core.evaluation.fitting import adjusted, needs_held_out
 from knn_core.evaluation.sweep import held_out
 from knn_core.model.decisions import renamed
 from knn_core.model.pipeline import Model, lowered_k
+from knn_core.runtime.caching import lazy
 from knn_core.settings import ALLOWED, DEFAULT_K, SCALINGS, WEIGHTS, Decision, Settings, chosen_settings
 from ui.ks import KS_PER_SEARCH, searched_ks
 from ui.memo import remember
@@ -53,13 +53,13 @@ class InUse:
         """Those about this table. The settings and k are general, and go with the visitor to the next one."""
         return self.source.choices
 
-    @cached_property
+    @lazy
     def defaults(self) -> Defaults:
         if opened := self.contents.opened:
             return Defaults(opened.tuned_from or replace(opened.settings, recipe=None), opened.k, opened.seed)
         return Defaults(k=min(_K_OF_EXAMPLE.get(self.source.example, DEFAULT_K), limits.K.value))
 
-    @cached_property
+    @lazy
     def plain(self) -> Settings:
         """The settings that are set by hand, and that tuning starts from."""
         choices, default = workspace().choices, self.defaults.plain
@@ -72,7 +72,7 @@ class InUse:
             choices.flag("balanced", default.balanced) and self.contents.dataset.classes is not None,
         )
 
-    @cached_property
+    @lazy
     def tuned(self) -> Tuned | None:
         opened = self.contents.opened
         if opened and opened.settings.recipe and not self.choices.texts("tuned"):
@@ -99,7 +99,7 @@ class InUse:
     def seed(self) -> int:
         return workspace().choices.number("held_seed", 0, MOST_SEED, self.defaults.seed)
 
-    @cached_property
+    @lazy
     def decision(self) -> Decision | None:
         """Its class is named as the file writes it. With costs it has no threshold: fitting sets that."""
         choices, opened = self.choices, self.contents.opened
@@ -111,7 +111,7 @@ class InUse:
         threshold = choices.number("threshold", 0.0, 1.0, None)
         return Decision(positive, threshold, self.costs if threshold is None else None)
 
-    @cached_property
+    @lazy
     def costs(self) -> tuple[float, float] | None:
         """Of a miss and of a false alarm. Beside a threshold that was set by hand, they only price it."""
         opened = self.contents.opened
@@ -149,7 +149,7 @@ class InUse:
 
     # Fitting
 
-    @cached_property
+    @lazy
     def fit(self) -> Model:
         """Of all the rows, before k and the decision are set."""
         contents, settings = self.contents, self.settings
@@ -186,7 +186,7 @@ class InUse:
                 held = remember(f"table.{slot}.held", key, lambda: held_out(model, ks, progress))
         return adjusted(model, model.k, held)
 
-    @cached_property
+    @lazy
     def model(self) -> Model:
         return self.ready(self.fit, "all")
 
