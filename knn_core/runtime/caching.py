@@ -1,7 +1,7 @@
 """Keeping results in a process that many visitors share."""
 
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property  # noqa: TID251
 from typing import TypeVar
 
 Result = TypeVar("Result")
