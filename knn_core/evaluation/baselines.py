@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from knn_core.dataset import CATEGORY, TEXT, Dataset
+from knn_core.digits.bitmaps import PIXELS
 from knn_core.evaluation.risk import break_even
 from knn_core.evaluation.splits import Plan, Split
 from knn_core.evaluation.sweep import Sweep, cross_validate
@@ -20,18 +21,24 @@ from knn_core.settings import Decision, Settings
 LINEAR, FOREST, BOOSTING = BASELINES = ("linear model", "random forest", "boosting model")
 MOST_ROWS, MOST_CELLS = 20_000, 1_000_000  # to learn from, which bounds the time of a split
 MOST_CATEGORIES = 50
-MOST_BOOSTED_CLASSES = 30  # it grows a hundred trees for each
+# Boosting grows a hundred trees for each class, and each tree looks at every column.
+MOST_BOOSTED_CLASSES, MOST_BOOSTED_PAIRS = 30, 2_000
 MOST_TERMS = 30_000
 TOPICS = 100  # trees get a text's main directions, since they need few and dense columns
 
 
+def _width(dataset: Dataset) -> int:
+    return PIXELS if dataset.holds_bitmaps else len(dataset.columns)
+
+
 def most_rows(dataset: Dataset) -> int:
-    width = dataset.values.shape[1] * (8 if dataset.holds_bitmaps else 1)
-    return min(MOST_ROWS, max(MOST_CELLS // width, 2_000))
+    return min(MOST_ROWS, max(MOST_CELLS // _width(dataset), 2_000))
 
 
 def baselines_for(dataset: Dataset) -> tuple[str, ...]:
-    return BASELINES if len(dataset.classes or ()) <= MOST_BOOSTED_CLASSES else (LINEAR, FOREST)
+    classes = len(dataset.classes or ())
+    is_too_slow = classes > MOST_BOOSTED_CLASSES or classes * _width(dataset) > MOST_BOOSTED_PAIRS
+    return (LINEAR, FOREST) if is_too_slow else BASELINES
 
 
 def _estimator(name: str, training: Dataset, settings: Settings) -> Any:
