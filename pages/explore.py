@@ -17,7 +17,7 @@ with page(EXPLORE) as frame:
         from ui.explore.values import show_values
         from ui.tables import controls
         from ui.tables.current import open_model_input, table_picker
-        from ui.tables.deciding import decision_controls
+        from ui.tables.deciding import decision_controls, threshold_slider
 
     in_use = table_picker(frame)
     with frame.side:
@@ -55,7 +55,8 @@ with page(EXPLORE) as frame:
             with st.container(horizontal=True, gap="xsmall", wrap=False):
                 saving = st.container()
                 open_model_input()
-            decision_controls(in_use)
+            if place := decision_controls(in_use):
+                threshold_slider(place, in_use, in_use.model.threshold)
         with tab:
             context = Context(in_use, in_use.fit)
             with saving:

@@ -15,7 +15,7 @@ with page(K_SWEEP) as frame:
         from ui.sweep.running import current_study
         from ui.sweep.table import table_subject, with_test_file
         from ui.sweep.take_away import show_downloads, show_figures
-        from ui.tables.deciding import decision_controls
+        from ui.tables.deciding import decision_controls, threshold_slider
 
     with frame.side:
         kinds = {"table": "A table", "digits": "Digits"}
@@ -23,8 +23,7 @@ with page(K_SWEEP) as frame:
     subject = digits_subject(frame) if kind == "digits" else table_subject(frame)
     with frame.side:
         job = job_controls(subject)
-        if subject.in_use:
-            decision_controls(subject.in_use)
+        place = decision_controls(subject.in_use) if subject.in_use else None
     if job.plan.kind == "file":
         with st.container():
             subject = with_test_file(subject)
@@ -35,6 +34,8 @@ with page(K_SWEEP) as frame:
     with headline:
         study = current_study(subject, job)
         show_headline(study)
+    if place and subject.in_use and study.decision:
+        threshold_slider(place, subject.in_use, study.decision.threshold)
 
     k = looked_at(study)
     show_curve(study, k)

@@ -7,6 +7,7 @@ import pytest
 
 import knn_core
 from knn_core.model.pipeline import Model
+from tests.digits import writing
 from tests.ui.samples import plants
 from tests.ui.tab import Tab
 
@@ -83,3 +84,16 @@ def test_a_model_of_digits_is_passed_to_its_own_page():
     tab = Tab("explore").upload("table_file", "hand.knn", saved)
     assert "hand.knn" in tab.click("Open it there").text
     assert tab.app.title[0].value == "Digits"
+
+
+def test_a_model_given_as_rows_to_answer_is_named_as_a_model():
+    tab = Tab("explore?data=iris&tab=file")
+    assert (
+        "iris.knn is a saved model" in tab.upload("second_file", "iris.knn", tab.download("Save model")).text
+    )
+
+
+def test_a_picture_given_as_a_table_is_passed_to_the_digits_page():
+    tab = Tab("explore").upload("table_file", "Photo.PNG", writing.saved(writing.page(["42"])))
+    assert "Photo.PNG is a picture" in tab.text
+    assert "read from Photo.PNG" in tab.click("Open it there").text

@@ -75,3 +75,10 @@ def test_a_table_with_nothing_to_predict_asks_for_a_target():
     tab = Tab("k_sweep?data=iris&target=(nothing)")
     assert "choose a column to predict" in tab.app.info[0].value
     assert tab.set("Column to predict", "species").metric("Errors")
+
+
+def test_the_threshold_beside_a_sweep_is_that_of_the_swept_model(hosted):
+    tab = Tab("k_sweep?data=plants.csv&positive=fern&costs=9&costs=1&k=1&ks=15")
+    swept = tab.control("Threshold").value
+    assert swept != tab.go("explore").control("Threshold").value
+    assert swept == tab.go("k_sweep").click("Use this model").go("explore").control("Threshold").value

@@ -64,3 +64,15 @@ def test_a_tuned_text_model_decides_by_a_threshold():
     for threshold, is_caught in (0.01, True), (0.99, False):
         tab.workspace.table_choices.set("threshold", threshold)
         assert (tab.run().metric("Answer") == "payment") == is_caught
+
+
+def test_a_text_table_does_not_open_on_copies_of_one_text():
+    rows = [f"{'ab'[n % 2]},A message about the number {n} and some more words" for n in range(60)]
+    table = "\n".join(["type,text", *rows, *["a,Sorry I will call you later"] * 5])
+    assert "number" in Tab("explore").upload("table_file", "sms.csv", table.encode()).control("text").value
+
+
+def test_similar_rows_say_which_row_they_are_near():
+    tab = Tab("explore").upload("table_file", "rows.csv", b"id,size\nA1,3\nA2,9\nA3,5\n")
+    assert "The nearest rows** to line 2 (A1)" in tab.set("Column to predict", NOTHING).text
+    assert "to the typed row" in tab.set("size", "4").text

@@ -85,6 +85,8 @@ def show_similar(context: Context) -> None:
             notes = matches.differences(0) if matches.has_differences else ()
             show_texts(question.row, dataset.take(rows), matches.distances[0], notes)
         else:
+            title = "the typed row" if question.own_row is None else row_title(dataset, question.own_row)
+            st.markdown(f"**The nearest rows** to {plain(title[0].lower() + title[1:])}")
             listed = frame.drop(columns=["id", "rank"], errors="ignore")
             height = 35 * (MOST_ROWS_IN_VIEW + 1) + 3 if len(rows) > MOST_ROWS_IN_VIEW else "auto"
             row_list(listed, "The nearest rows", height=height)

@@ -31,13 +31,23 @@ class Question:
     problems: dict[int, str]  # by column: why what was typed is not used
 
 
+def _ordinary_text(dataset: Dataset, column: int) -> int:
+    """A rare one of middling length, since the commonest has only its own copies for neighbours."""
+    texts = dataset.categories[column] or ()
+    codes, counts = np.unique(dataset.values[:, column].astype(int), return_counts=True)
+    rare = sorted(codes[counts == counts.min()].tolist(), key=lambda code: (len(texts[code]), texts[code]))
+    return rare[len(rare) // 2]
+
+
 def _typical(context: Context) -> np.ndarray:
     dataset, space = context.dataset, context.space
     values = np.array(space.medians)
     if context.in_use.source.example == "four-points":  # its middle is a tie; the book asks about (0, 0)
         return np.zeros_like(values)
     for column, (kind, span) in enumerate(zip(dataset.kinds, space.high - space.low, strict=True)):
-        if dataset.categories[column] is not None:
+        if kind == TEXT:
+            values[column] = _ordinary_text(dataset, column)
+        elif dataset.categories[column] is not None:
             values[column] = np.bincount(dataset.values[:, column].astype(int)).argmax()
         elif kind == DATE and span > 1:
             values[column] = round(values[column])

@@ -72,7 +72,7 @@ def _show_influences(why: Explanation, training: Training) -> None:
     if influences := why.influences[:MOST_INFLUENCES]:
         show_bars(_influence_bar(why, training, each, abs(influences[0].change)) for each in influences)
     else:
-        st.caption("The vote would stay as it is, whichever one value were made typical.")
+        st.caption(f"{what.capitalize()} would stay as it is, whichever one value were made typical.")
 
 
 def _show_differences(why: Explanation) -> None:

@@ -140,7 +140,7 @@ def _show_reading(tables: Tables, edited: Source, source: Source | None) -> None
     choices, table = workspace().choices, edited.contents.table if edited.contents else None
     if edited.problem:
         _show_problem(tables, edited, source)
-    if edited.is_model or not edited.data:
+    if edited.is_model or edited.is_of_digits or not edited.data:
         return
     if choices.flag("reading"):
         with st.container(border=True):

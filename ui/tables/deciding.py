@@ -1,6 +1,7 @@
 """The controls for the class to catch, its threshold and the two costs."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from knn_core.settings import Decision
 from ui import widgets
@@ -12,11 +13,14 @@ NO_CLASS = -1
 VOTE_THRESHOLD = 0.5  # where the slider stands while the vote decides
 
 
-def decision_controls(in_use: InUse) -> None:
-    """One select box, until a class is chosen."""
+def decision_controls(in_use: InUse) -> DeltaGenerator | None:
+    """One select box, until a class is chosen.
+
+    Costs set the threshold by way of a model. Then this returns the place for the page's `threshold_slider`.
+    """
     classes, shown, decision = in_use.contents.dataset.classes, in_use.contents.shown.classes, in_use.decision
     if not classes or not shown:
-        return
+        return None
     chosen = NO_CLASS if decision is None else classes.index(decision.positive)
     names = {NO_CLASS: "none: the vote decides"} | dict(
         enumerate(shown[: max(MOST_CLASSES_OFFERED, chosen + 1)])
@@ -27,24 +31,30 @@ def decision_controls(in_use: InUse) -> None:
 
     hint = "Where one class matters most, choose from which probability up it is the answer."
     widgets.pick("Class to catch", names, "positive", chosen, choose, help=hint)
-    if decision:
-        _threshold_slider(in_use, decision, shown[chosen])
-        _cost_inputs(in_use, decision)
+    if decision is None:
+        return None
+    place = st.container()
+    _cost_inputs(in_use, decision)
+    if decision.costs:
+        return place
+    threshold_slider(place, in_use, decision.threshold)
+    return None
 
 
-def _threshold_slider(in_use: InUse, decision: Decision, name: str) -> None:
+def threshold_slider(place: DeltaGenerator, in_use: InUse, threshold: float | None) -> None:
+    decision, shown = in_use.decision, in_use.shown_decision
+    assert decision and shown
+
     def move(percent: int) -> None:
         costs = in_use.costs  # they stay, to price the new threshold
         in_use.decide(Decision(decision.positive, percent / 100))
         in_use.choices.set("costs", costs)
 
-    threshold = in_use.model.threshold if decision.costs else decision.threshold
     start, sync = widgets.synced(
         "threshold", round(100 * (VOTE_THRESHOLD if threshold is None else threshold)), move
     )
-    st.slider(
-        "Threshold", 0, 100, start, format="%d%%", help=f"The answer is {plain(name)} from here up.", **sync
-    )
+    hint = f"The answer is {plain(shown.positive)} from here up."
+    place.slider("Threshold", 0, 100, start, format="%d%%", help=hint, **sync)
 
 
 def _cost_inputs(in_use: InUse, decision: Decision) -> None:

@@ -38,6 +38,8 @@ def _read(slot: str, source: Source, training: Contents) -> Queries | str:
     """The rows, or why they cannot be read."""
 
     def attempt() -> Queries | str:
+        if source.is_model:
+            return f"{source.name} is a saved model, not rows to answer; use “Open model” for it."
         try:
             with reading(source.claim, source.name, source.data):
                 queries = read_queries(source.data, source.name, training, source.options)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from mimetypes import guess_type
 from typing import Any, NamedTuple
 
 from knn_core.dataset import Dataset
@@ -160,6 +161,8 @@ class Source:
         try:
             if self.is_model:
                 contents = _of_model(self.data, self.name)
+            elif (guess_type(self.name)[0] or "").startswith("image/"):
+                raise _OfDigits(f"{self.name} is a picture, which belongs on the Digits page.")
             elif self._is_of_baskets(options):
                 parsed, self.holds_baskets = None, True
                 parsed = parse_baskets(self.data, self.name, options)
