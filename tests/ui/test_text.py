@@ -37,7 +37,7 @@ def test_a_saved_model_with_no_target_finds_the_neighbours_of_a_second_file():
     assert tab.upload("second_file", "new.csv", b"size\n8\n").rows("neighbour")["neighbour"].tolist() == [
         "A2"
     ]
-    assert "no column to predict" in tab.go("k_sweep").text
+    assert "needs answers to test against" in tab.go("k_sweep").text
 
 
 def test_who_chose_what_is_found_among_the_columns_and_kept_in_a_link(folder):
