@@ -175,7 +175,7 @@ def show_results(context: Context, answered: Answered, columns: Sequence[DeltaGe
             lit = _show_scores(answered, results)
         with columns[1]:
             _show_picture(context, answered, lit, why)
-        if model.decision:
+        if model.decision and not answered.is_training:  # their curves would only flatter
             show_risk(results, answered.name, bool(model.decision.costs))
         if results.classes:
             show_per_class(results)
