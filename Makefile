@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALL = $(PIP) -r $< && touch $@
-BENCHMARKS ?= search sweep reading models text digits commands pages visitors accuracy
+BENCHMARKS ?= search search_growth sweep tuning reading models text digits commands pages visitors
 
 .PHONY: run test bench
 

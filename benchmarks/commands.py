@@ -21,7 +21,7 @@ TABLE_COMMANDS = (
     "sweep FILE --positive 1 --cost 5:1",
     "sweep FILE --holdout 0.2 --baselines",
     "sweep FILE --loo",
-    "sweep FILE --tune",
+    "sweep FILE --holdout 0.2 --tune",
 )
 
 

@@ -1,4 +1,4 @@
-"""A sweep beside GridSearchCV, how its time and memory grow, and how long tuning takes."""
+"""A sweep beside GridSearchCV, and how its time and memory grow."""
 
 import multiprocessing
 import time
@@ -8,12 +8,10 @@ from functools import partial
 import numpy as np
 import psutil
 
-from benchmarks.timing import best_of, print_table, race, reference_folder
+from benchmarks.timing import best_of, print_table, race
 from knn_core import sweep_k
 from knn_core.dataset import Dataset
 from knn_core.evaluation import Job, run_study
-from knn_core.evaluation.tuning import tune
-from knn_core.settings import Settings
 from knn_core.tables import built_in_table, read_table
 
 
@@ -75,20 +73,9 @@ def growth() -> Iterator[list[str]]:
         previous = seconds
 
 
-def tuning() -> Iterator[list[str]]:
-    def timed(name: str, dataset: Dataset) -> list[str]:
-        alone = best_of(partial(tune, dataset, Settings()), 1)
-        return [name, f"{alone:.1f} s", f"{best_of(partial(run_study, dataset, Job(tune=True)), 1):.1f} s"]
-
-    yield timed("dating, 1,000 x 3", dating())
-    letters = reference_folder() / "tables" / "letterdata.csv"
-    yield timed("letters, 20,000 x 16", read_table(letters.read_bytes(), letters.name).dataset)
-
-
 def main() -> None:
     print_table(["sweep", "sweep_k", "GridSearchCV", "ratio"], against_grid_search())
     print_table(["sweep in 10 folds, with band and checks", "time", "growth", "peak memory"], growth())
-    print_table(["tuning", "one search", "with before and after in 10 folds"], tuning())
 
 
 if __name__ == "__main__":
