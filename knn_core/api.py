@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import is_list_like
 
 from knn_core.digits.files.paths import Paths, load_digits
@@ -78,6 +79,7 @@ def fit(
         choices["labels"] = _labels_as_held(frame, table)
     training, schema, notes = table.dataset, table.schema, table.notes
     del table  # its cells would add to the fit's peak memory
+    pa.default_memory_pool().release_unused()
     return fit_model(training, settings, k, schema=schema, notes=notes, **choices)
 
 

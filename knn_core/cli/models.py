@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from knn_core.api import load
 from knn_core.cli.report import terminal_progress
 from knn_core.cli.tables import load_table
@@ -48,6 +50,7 @@ def table_model(args: Namespace) -> Model:
         table = load_table(args.train, args)
         training, schema, notes = table.dataset, table.schema, table.notes
         del table  # its cells would add to the fit's peak memory
+        pa.default_memory_pool().release_unused()
         with terminal_progress("Tuning" if args.tune else "Fitting") as progress:
             choices, settings = fitting_choices(args), settings_of(args)
             return fit_model(

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from knn_core.tables import read_queries, read_table
 from tests.tables.samples import FRUIT_CSV, noted, queries, rows_of, table, xlsx
 
 NAMES = ["id", "size", "colour", "weight", "class"]
@@ -164,3 +165,11 @@ def test_a_workbook_opens_on_the_sheet_of_new_rows(order):
     }
     book = xlsx(**{name: sheets[name] for name in order.split()})
     assert queries(book, table(book, sheet="train")).parsed.sheet == "new"
+
+
+def test_training_rows_are_known_at_the_end_of_a_long_table():
+    header, rows = "a,b,label\n", [f"{row % 977},{row % 1009},{'xy'[row % 2]}\n" for row in range(40_000)]
+    training = read_table((header + "".join(rows)).encode(), "training.csv")
+    last = header + "".join(rows[-10:])
+    assert read_queries(last.encode(), "last.csv", training).is_training
+    assert not read_queries((last + "0.5,0.5,x\n").encode(), "more.csv", training).is_training
