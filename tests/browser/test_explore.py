@@ -10,7 +10,16 @@ DATING = (DATA / "datingTestSet2.txt").read_bytes()
 
 
 def camera(chart):
-    return chart.evaluate("chart => chart._fullLayout.scene._scene.getCamera().eye")
+    """Where it comes to rest: it glides on after a drag, for longer on a busy machine."""
+    return chart.evaluate("""async chart => {
+      const eye = () => chart._fullLayout.scene._scene.getCamera().eye;
+      for (let before = eye(); ; before = eye()) {
+        await new Promise(done => setTimeout(done, 300));
+        await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+        const now = eye();
+        if (Math.hypot(now.x - before.x, now.y - before.y, now.z - before.z) < 1e-4) return now;
+      }
+    }""")
 
 
 def click_a_point(visitor, chart):
